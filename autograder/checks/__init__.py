@@ -1,0 +1,1 @@
+"""One package an assignment, and the toolkit that their checks are written with."""

@@ -1,0 +1,152 @@
+"""The checks that students see. They use the student's own functions and finite differences, and hold no answer."""
+
+import contextlib
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gradescope_utils.autograder_utils.decorators import leaderboard, number, weight
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from autograder.checks.stopped_car import StoppedCarRubric, learning
+from autograder.checks.stopped_car import properties as ask
+from autograder.checks.stopped_car.cases import (
+    GAMMAS,
+    Decision,
+    Episode,
+    Rewards,
+    decisions,
+    episodes,
+    reward_lists,
+)
+from autograder.checks.toolkit import Report, cases, expect_close, fail, patience
+from autograder.errors import Failure
+
+# Between them these expose every known mistake, whatever is generated.
+UNEVEN = Decision(np.array([[0.5, -1, 0.25, 1], [-0.5, 0, 1, 0.75], [1, 0.25, -1, 0]]), np.array([4.0, 2.5]), 1)
+MIXED = Rewards([2.0, 0.5, 1.0, -3.0, -1.0], 0.5)
+WINDING = Episode(UNEVEN.theta, [(10, 9), (6.5, 6), (6.5, 6), (4, 2.5), (1, 0)], [1, 0, 0, 2, 1], MIXED, 1e-6)
+
+
+@number("softmax-example")
+@weight(1)
+def test_softmax_example(student: Any, report: Report) -> None:
+    """Outputs of ln 3 and 0 give the probabilities 0.75 and 0.25"""
+    x = np.ones(1)
+    got = ask.call(student, np.array([[math.log(3)], [0]]), "get_action_probabilities", x)
+    expect_close(got, [0.75, 0.25], "With theta = [[ln 3], [0]] and x = [1], the result")
+    with contextlib.suppress(Failure):
+        expect_close(ask.call(student, np.full((2, 1), 1000.0), "get_action_probabilities", x), [0.5, 0.5], "")
+        return
+    report.notes.append("Advice, worth no points: outputs near 1000 overflow. What can shift without changing pi?")
+
+
+@number("softmax-ratios")
+@weight(5)
+@cases(60)
+@given(case=decisions())
+@example(case=UNEVEN)
+def test_softmax_ratios(student: Any, case: Decision) -> None:
+    """The probabilities sum to 1, and their log-ratios are the differences of the outputs"""
+    ask.expect_ratios(case, ask.probabilities(student, case))
+
+
+@number("logprob-value")
+@weight(2)
+@cases(30)
+@given(case=decisions())
+@example(case=UNEVEN)
+def test_logprob_value(student: Any, case: Decision) -> None:
+    """gradient_logprob's second result is the natural logarithm of the action's probability"""
+    _, logp = ask.logprob_pair(student, case)
+    expect_close(logp, math.log(ask.probabilities(student, case)[case.action]), "logp", **ask.CLOSE)
+
+
+@number("logprob-differences")
+@weight(4)
+@cases(40)
+@given(case=decisions(highest_order=1))
+@example(case=UNEVEN)
+def test_logprob_differences(student: Any, case: Decision) -> None:
+    """gradient_logprob agrees with finite differences on every weight"""
+    dtheta, _ = ask.logprob_pair(student, case)
+    expect_close(dtheta, ask.differences(np.log(ask.nudged(student, case))), "dtheta", **ask.CLOSE)
+
+
+@number("gradient-differences")
+@weight(4)
+@cases(40)
+@given(case=decisions(highest_order=1))
+@example(case=UNEVEN)
+def test_gradient_differences(student: Any, case: Decision) -> None:
+    """gradient_prob agrees with finite differences on every weight"""
+    gradient = ask.prob_gradient(student, case)
+    expect_close(gradient, ask.differences(ask.nudged(student, case)), "The gradient", rtol=1e-3, atol=1e-4)
+
+
+@number("gradient-sum")
+@weight(2)
+@cases(20)
+@given(case=decisions())
+@example(case=UNEVEN)
+def test_gradient_sum(student: Any, case: Decision) -> None:
+    """The gradients of all the actions sum to zero, as the probabilities always sum to 1"""
+    gradients = [ask.prob_gradient(student, replace(case, action=action)) for action in range(len(case.theta))]
+    if not np.any(gradients):
+        fail("gradient_prob returned zeros for every action.")
+    expect_close(np.sum(gradients, axis=0), np.zeros_like(case.theta), "The sum over all actions", atol=1e-5)
+
+
+@number("returns-sums")
+@weight(6)
+@cases(80)
+@given(case=reward_lists())
+@example(case=MIXED)
+@example(case=Rewards([1.0, -1.0, 2.0], 0.0, as_array=True))
+@example(case=Rewards([10.0] * 60, 1.0))
+def test_returns(student: Any, case: Rewards) -> None:
+    """compute_sum_of_discounted_rewards gives G_t for every step"""
+    rewards = np.array(case.rewards) if case.as_array else case.rewards
+    expect_close(student.compute_sum_of_discounted_rewards(rewards, case.gamma), case.returns, "The list of returns")
+
+
+@number("update-direction")
+@weight(5)
+@cases(40)
+@given(case=episodes(ask.TINY_ALPHAS, range(1, 4), GAMMAS))
+@example(case=WINDING)
+def test_update_direction(student: Any, case: Episode) -> None:
+    """With a small alpha, update_policy moves theta along G_t times the gradient of pi"""
+    ask.change(student, case)  # so that a blank update_policy is reported before a blank softmax
+    steps = [Decision(case.theta, np.array(s, float), a) for s, a in zip(case.states, case.actions, strict=True)]
+    values = np.tensordot(case.payoff.returns, [ask.nudged(student, step) for step in steps], axes=1)
+    ask.expect_direction(student, case, ask.differences(values))
+
+
+@number("update-order")
+@weight(1)
+@cases(15)
+@given(case=episodes((0.5, 0.1), range(2, 4), st.just(1.0)))
+@example(case=replace(WINDING, payoff=replace(MIXED, gamma=1.0), alpha=0.5))
+def test_update_order(student: Any, case: Episode) -> None:
+    """Each step's change is applied before the next is computed"""
+    ask.expect_step_by_step(student, case)
+
+
+@number("learning-curve")
+@weight(1)
+@patience(5)
+@leaderboard("Mean return")
+def test_learning(
+    workers: Any, rubric: StoppedCarRubric, report: Report, rng: np.random.Generator, set_leaderboard_value: Any = None
+) -> None:
+    """Your code and hyperparameters learn to stop the car"""
+    curves = learning.run_lifetimes(workers, rubric, report, rng)
+    mean = float(learning.scores(curves).mean())
+    set_leaderboard_value(round(mean, 3))
+    if mean < rubric.pass_line:
+        credit = max(0.0, mean - rubric.zero_line) / (rubric.pass_line - rubric.zero_line)
+        lines = f"{rubric.pass_line:g} earns full marks and {rubric.zero_line:g} earns none"
+        fail(f"The mean return is {mean:.2f}; {lines}. A random policy gets about 2.8.", credit)

@@ -1,0 +1,132 @@
+"""What checks are written with: settings, strategies, and expectations that explain themselves."""
+
+import math
+import reprlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NoReturn, TypeVar
+
+import numpy as np
+from hypothesis import HealthCheck, Phase, Verbosity, settings
+from hypothesis import strategies as st
+from numpy.typing import ArrayLike, NDArray
+
+from autograder.errors import Failure
+
+Floats = NDArray[np.float64]
+Test = TypeVar("Test", bound=Callable[..., Any])
+
+
+@dataclass
+class Report:
+    """The `report` fixture: what a check has to say besides passing or failing."""
+
+    progress: Callable[[str], None]
+    notes: list[str] = field(default_factory=list)
+    image: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Probe:
+    """For diagnosis: `observe(student, index, rng)` sums up behaviour on one input, as a word or an array."""
+
+    observe: Callable[[Any, int, np.random.Generator], Any]
+    inputs: int = 6
+    tolerance: float = 1e-6
+
+
+def cases(count: int) -> settings:
+    """How many inputs to generate. All else is fixed, so that neither a profile nor CI's environment changes it."""
+    return settings(
+        settings.get_profile("default"),
+        max_examples=count,
+        database=None,
+        deadline=None,
+        phases=(Phase.generate, Phase.shrink),
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+        verbosity=Verbosity.quiet,
+    )
+
+
+def patience(factor: float) -> Callable[[Test], Test]:
+    """Multiplies the time limit of one call, for a check whose calls have real work to do."""
+
+    def mark(test: Test) -> Test:
+        vars(test)["patience"] = factor
+        return test
+
+    return mark
+
+
+def picks(choices: Sequence[Any], count: int) -> st.SearchStrategy[list[Any]]:
+    """`count` of the choices, shrinking towards the first. One draw, so far quicker than a list of draws."""
+    return st.binary(min_size=count, max_size=count).map(lambda raw: [choices[byte % len(choices)] for byte in raw])
+
+
+def fail(message: str, credit: float = 0.0) -> NoReturn:
+    raise Failure(message, credit)
+
+
+def show(value: Any) -> str:
+    """Numbers to six figures, and nothing long."""
+    if isinstance(value, np.ndarray | np.generic):
+        return show(value.tolist())
+    if isinstance(value, list | tuple):
+        width = 12 if any(isinstance(item, list | tuple) for item in value[:1]) else 16
+        inside = ", ".join([show(item) for item in value[:width]] + ["..."] * (len(value) > width))[:1500]
+        return f"[{inside}]" if isinstance(value, list) else f"({inside})"
+    return f"{value + 0.0:.6g}" if isinstance(value, float) else reprlib.repr(value)
+
+
+def as_numbers(got: Any, what: str) -> Floats:
+    """Numbers of any shape, finite or not."""
+    try:
+        array = np.asarray(got)
+    except ValueError:
+        fail(f"{what} should have rows of equal length, but is {show(got)}.")
+    if array.dtype.kind not in "fiu":
+        advice = " Is a return statement missing?" if got is None else ""
+        fail(f"{what} should be numeric, but is {show(got)}.{advice}")
+    return array.astype(float)
+
+
+def expect_array(got: Any, shape: tuple[int, ...], what: str) -> Floats:
+    array = as_numbers(got, what)
+    if array.shape != shape:
+        fail(f"{what} should be {_shape_name(shape)}, but is {_shape_name(array.shape)}: {show(array)}")
+    if not np.isfinite(array).all():
+        fail(f"{what} should be finite, but is {show(array)}.")
+    return array
+
+
+def expect_close(got: Any, expected: ArrayLike, what: str, rtol: float = 1e-5, atol: float = 1e-6) -> None:
+    """Type and shape come first, so that nothing is broadcast into agreement."""
+    wanted = np.asarray(expected, float)
+    array = expect_array(got, wanted.shape, what)
+    wrong = np.abs(array - wanted) > atol + rtol * np.abs(wanted)
+    if wrong.any():
+        first = tuple(np.argwhere(wrong)[0].tolist())
+        where = f" at {list(first)}" if wanted.size > 1 else ""
+        lines = [f"{what} is wrong{where}: expected {show(wanted[first])}, got {show(array[first])}."]
+        if 1 < wanted.size <= 16:
+            lines += [f"  expected {show(wanted)}", f"  got      {show(array)}"]
+        fail("\n".join(lines))
+
+
+def expect_items(got: Any, count: int, what: str) -> Sequence[Any]:
+    if not isinstance(got, list | tuple) or len(got) != count:
+        fail(f"{what} should be {count} values, but is {show(got)}.")
+    return got
+
+
+def is_plausible(count: int, draws: int, probability: float, false_failures: float) -> bool:
+    """Whether `count` in `draws` fits the probability. By Chernoff's bound a true one is rejected at most that often."""
+    share = count / draws
+    pairs = [(seen, due) for seen, due in ((share, probability), (1 - share, 1 - probability)) if seen > 0]
+    divergence = sum(seen * math.log(seen / due) if due > 0 else math.inf for seen, due in pairs)
+    return draws * divergence <= math.log(2 / false_failures)
+
+
+def _shape_name(shape: tuple[int, ...]) -> str:
+    return "one number" if not shape else f"of length {shape[0]}" if len(shape) == 1 else f"of shape {shape}"

@@ -1,0 +1,30 @@
+"""What both command lines share: how a command ends."""
+
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import NoReturn, ParamSpec
+
+import click
+
+from autograder.errors import CannotGrade
+from autograder.results import printable
+
+P = ParamSpec("P")
+
+
+def command_errors(command: Callable[P, int]) -> Callable[P, NoReturn]:
+    """Exits with the command's result. Status 1 means lost points, so nothing else may end with it."""
+
+    @wraps(command)
+    def run(*args: P.args, **kwargs: P.kwargs) -> NoReturn:
+        try:
+            sys.exit(command(*args, **kwargs))
+        except (CannotGrade, OSError) as error:
+            click.echo(f"Error: {printable(str(error))}", err=True)
+            sys.exit(2)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            sys.exit(130)
+
+    return run

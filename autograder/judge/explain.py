@@ -1,0 +1,60 @@
+"""Putting a worker's trouble into words that point at the student's own lines."""
+
+import re
+import signal
+
+from autograder.errors import Absent, Crashed, Failure, Halted, OutOfTime
+from autograder.judge.program import Program
+from autograder.rubric import Limits
+from autograder.worker.wire import Frames, Raised, Stuck
+
+NO_TIME_LEFT = "Time ran out before this check could finish. Look for code that is slow or waits."
+
+
+def failure(reply: Raised | Stuck, program: Program, limits: Limits) -> Failure:
+    where = _where(reply.frames, program)
+    function = reply.frames[-1][1] if reply.frames else "This function"
+    match reply:
+        case Raised(kind="blank"):
+            return Absent(f"{function} is not written yet" + (f" (line {reply.frames[-1][0]})." if where else "."))
+        case Raised(kind="missing"):
+            return Absent(reply.text)
+        case Raised(kind="misuse"):
+            return Failure(reply.text)
+        case Raised(kind="memory"):
+            return Halted(f"Your code ran out of memory (the limit is {limits.memory_mb} MB).{where}")
+        case Raised():
+            return Crashed(f"{'Your code' if where else 'Calling your code'} raised {reply.text}{where}")
+        case Stuck(kind="waiting"):
+            return Halted(f"Your code was stuck waiting, as in a sleep, and was stopped.{where}")
+        case Stuck(kind="slow"):
+            return _too_slow(limits, where)
+    return _endless(limits, where)
+
+
+def death(status: int | None, log: str, program: Program, limits: Limits) -> Halted:
+    """The worker ended without a word. Python's fault handler may have left a stack in its log."""
+    found = re.findall(rf'File "{re.escape(program.filename)}", line (\d{{1,9}}) in (\S{{1,100}})', log)
+    where = _where([(int(line), function) for line, function in list(dict.fromkeys(found))[4::-1]], program)
+    if status is None or status >= 0:
+        return Halted(f"Your code ended Python (exit status {status}), as os._exit does.{where}")
+    name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
+    if name == "SIGPROF":
+        return _endless(limits, where)
+    if name in ("SIGKILL", "SIGXCPU"):
+        return Halted("Your code was stopped: it passed the limit on time or memory, or closed the grader's channel.")
+    return Halted(f"Your code crashed Python ({'segmentation fault' if name == 'SIGSEGV' else name}).{where}")
+
+
+def _endless(limits: Limits, where: str) -> Halted:
+    return Halted(f"Your code was stuck: one call ran past {limits.call_seconds:g} s of CPU. An endless loop?{where}")
+
+
+def _too_slow(limits: Limits, where: str) -> OutOfTime:
+    return OutOfTime(f"Your code is too slow: this check ran past {limits.check_seconds:g} s of CPU.{where}")
+
+
+def _where(frames: Frames, program: Program) -> str:
+    return "".join(
+        f"\n  {program.filename}, line {line}, in {function}\n    {program.line(line)}" for line, function in frames
+    )

@@ -1,0 +1,189 @@
+"""Starting and ending worker processes: forked from a clean server on Linux, spawned elsewhere."""
+
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Self
+
+from autograder import ONE_BLAS_THREAD
+from autograder.assignment import PACKAGE, ROOT, Assignment
+from autograder.errors import CannotGrade
+from autograder.rubric import Limits
+
+BOOT = (
+    "import json, sys; settings = json.loads(sys.argv[1]); sys.path.insert(0, settings['root']);"
+    "from autograder.worker.main import main; main(settings)"
+)
+TRUST_ADVICE = "If you trust this code as you would your own, pass --trust-submissions."
+
+
+@dataclass(eq=False)
+class Process:
+    pid: int
+    requests: IO[bytes]
+    replies: IO[bytes]
+    log: IO[bytes]  # its stderr, where Python reports a crash
+    owner: object = None
+    status: int | None = None
+
+    def close(self) -> None:
+        for stream in (self.requests, self.replies, self.log):
+            with contextlib.suppress(OSError):
+                stream.close()
+
+
+class Host(ABC):
+    secrets: Sequence[Path] | None = None  # what workers must not read; None when the code is trusted
+
+    @abstractmethod
+    def start(self, owner: object, limits: Limits) -> Process:
+        """A worker that has run nothing but `owner`'s code."""
+
+    @abstractmethod
+    def kill(self, process: Process) -> None:
+        """End it and set its status. Any thread may call this, any number of times."""
+
+    def release(self, process: Process) -> None:
+        self.kill(process)
+        process.close()
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+def open_host(assignment: Assignment, *, confined: bool, secrets: Sequence[Path] = ()) -> Host:
+    """Returns at once, so that the workers' libraries load while the judge imports its own."""
+    if sys.platform == "linux" and hasattr(os, "fork"):
+        return ForkServer(assignment, [path.resolve() for path in secrets] if confined else None)
+    if confined:
+        raise CannotGrade(f"Student code can be confined only on Linux. {TRUST_ADVICE}")
+    return Spawner(assignment)
+
+
+def _launch(assignment: Assignment, secrets: Sequence[Path] | None, *, fork: bool, **options: Any) -> Any:
+    settings = {
+        "root": str(PACKAGE.parent),
+        "support": str(assignment.template_dir),
+        "preload": [*assignment.preload, *assignment.support, f"{assignment.package}.drivers"],
+        "fork": fork,
+        "secrets": None if secrets is None else [str(path) for path in (PACKAGE, ROOT, *secrets)],
+    }
+    # The server needs these to find its libraries and matplotlib's font cache. Confined workers get none of them.
+    needed = ("PATH", "HOME", "TMPDIR", "MPLCONFIGDIR", "XDG_CACHE_HOME", "LD_LIBRARY_PATH", "PYTHONUSERBASE")
+    environment = {name: value for name, value in os.environ.items() if secrets is None or name in needed}
+    environment |= ONE_BLAS_THREAD | {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg", "MALLOC_ARENA_MAX": "1"}
+    command = [sys.executable, "-P", "-X", "utf8", "-c", BOOT, json.dumps(settings)]
+    return subprocess.Popen(command, env=environment, **options)
+
+
+def log_tail(log: IO[bytes]) -> str:
+    log.seek(max(0, log.seek(0, os.SEEK_END) - 20_000))
+    return log.read().decode(errors="replace")
+
+
+class ForkServer(Host):
+    def __init__(self, assignment: Assignment, secrets: Sequence[Path] | None) -> None:
+        self.secrets = secrets
+        self._lock = threading.RLock()
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        with theirs:
+            streams = {"stdin": theirs, "stdout": subprocess.DEVNULL, "stderr": self._log}
+            # In a session of its own it outlives Ctrl-C, to end its workers and remove their folders.
+            self._server = _launch(assignment, secrets, fork=True, start_new_session=True, **streams)
+
+    def start(self, owner: object, limits: Limits) -> Process:
+        (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
+        process = Process(0, open(requests, "wb"), open(replies, "rb"), tempfile.TemporaryFile())  # noqa: SIM115
+        try:
+            caps = {"cpu_seconds": limits.check_seconds, "memory_mb": limits.memory_mb}
+            process.pid = self._ask(caps, [their_requests, their_replies, process.log.fileno()])
+        finally:
+            os.close(their_requests)
+            os.close(their_replies)
+        return process
+
+    def kill(self, process: Process) -> None:
+        with self._lock:
+            if process.status is None:
+                process.status = self._ask({"end": process.pid}, [])
+
+    def close(self) -> None:
+        self._control.shutdown(socket.SHUT_RDWR)
+        self._server.wait()
+        self._control.close()
+        self._log.close()
+
+    def _ask(self, request: dict[str, Any], descriptors: list[int]) -> int:
+        with self._lock:
+            try:
+                socket.send_fds(self._control, [json.dumps(request).encode()], descriptors)
+                return int(self._control.recv(64))
+            except (OSError, ValueError):
+                said = "" if self._log.closed else "".join(log_tail(self._log).splitlines()[-1:])
+                advice = "" if self.secrets is None else f"\n{TRUST_ADVICE}"
+                raise CannotGrade(f"The process that starts workers has stopped. {said}{advice}") from None
+
+
+class Spawner(Host):
+    """Starting Python is slow, so a worker is used again until it dies. It loads the file afresh for each check."""
+
+    def __init__(self, assignment: Assignment) -> None:
+        self._assignment = assignment
+        self._lock = threading.RLock()
+        self._running: dict[Process, tuple[Any, tempfile.TemporaryDirectory[str]]] = {}
+        self._idle = [self._spawn()]
+
+    def start(self, owner: object, limits: Limits) -> Process:
+        with self._lock:
+            process = next((idle for idle in self._idle if idle.owner in (None, owner)), None)
+            if process:
+                self._idle.remove(process)
+        process = process or self._spawn()
+        process.owner = owner
+        return process
+
+    def kill(self, process: Process) -> None:
+        with self._lock:
+            if process in self._running:
+                child, scratch = self._running.pop(process)
+                child.kill()
+                process.status = child.wait()
+                scratch.cleanup()
+
+    def release(self, process: Process) -> None:
+        with self._lock:
+            if process.status is not None:
+                process.close()
+                return
+            self._idle.append(process)
+            if len(self._idle) > 4:
+                super().release(self._idle.pop(0))
+
+    def close(self) -> None:
+        for process in list(self._running):
+            super().release(process)
+
+    def _spawn(self) -> Process:
+        scratch = tempfile.TemporaryDirectory(prefix="autograder-", ignore_cleanup_errors=True)
+        log = tempfile.TemporaryFile()  # noqa: SIM115
+        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
+        child = _launch(self._assignment, None, fork=False, cwd=scratch.name, **streams)
+        process = Process(child.pid, child.stdin, child.stdout, log)
+        self._running[process] = child, scratch
+        return process

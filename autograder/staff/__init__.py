@@ -1,0 +1,1 @@
+"""The commands that only staff run: build, validate and batch."""

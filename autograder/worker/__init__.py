@@ -1,0 +1,1 @@
+"""The side that runs student code. Nothing here is secret, and the judge believes nothing that it says."""

@@ -1,0 +1,64 @@
+"""A thread that notices when one call of student code goes on for too long, and says where.
+
+It needs no signals, so it works on Windows and a bare `except:` can't swallow it. Student code can disable it; the
+kernel's CPU limit and the judge's clock then end the worker instead.
+"""
+
+import faulthandler
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterable
+from types import FrameType
+from typing import Any
+
+from autograder.worker.wire import Frames, clipped
+
+TICK = 0.05
+WAITING_SHARE = 0.02  # a call that uses less of the CPU than this is asleep, even on a very busy machine
+
+
+def student_frames(stack: Iterable[tuple[FrameType, int]], filename: str) -> Frames:
+    """The innermost few of the student's own frames, given a stack that starts at the outermost."""
+    own = [(line or 0, frame.f_code.co_name) for frame, line in stack if frame.f_code.co_filename == filename]
+    return [(line, clipped(function, 100)) for line, function in list(dict.fromkeys(own[::-1]))[:5][::-1]]
+
+
+class Watchdog:
+    def __init__(self, give_up: Callable[[Any, Frames], None]) -> None:
+        self.filename = ""
+        self.call_seconds = self.cpu_deadline = float("inf")
+        self.watching = False
+        self._give_up = give_up
+        self._main = threading.get_ident()
+
+    def start(self) -> None:
+        faulthandler.enable(2)
+        if hasattr(signal, "setitimer"):
+            faulthandler.register(signal.SIGPROF, 2, chain=True)
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def _watch(self) -> None:
+        call, call_start, waited = None, 0.0, 0.0
+        while True:
+            if hasattr(signal, "setitimer"):
+                # Fires only if this thread is starved, as by one endless operation inside C.
+                signal.setitimer(signal.ITIMER_PROF, min(self.call_seconds, 1e6) + 0.5)
+            time.sleep(TICK)
+            if not self.watching:
+                call = None
+                continue
+            stack = list(traceback.walk_stack(sys._current_frames()[self._main]))[::-1]
+            outermost = next((frame for frame, _ in stack if frame.f_code.co_filename == self.filename), None)
+            now = time.process_time()
+            if outermost is not call or call is None:
+                call, call_start, waited = outermost, now, 0.0
+            waited += TICK
+            if now - call_start > self.call_seconds:
+                self._give_up("busy", student_frames(stack, self.filename))
+            elif waited > 2 * self.call_seconds + TICK and now - call_start < WAITING_SHARE * waited:
+                self._give_up("waiting", student_frames(stack, self.filename))
+            elif now > self.cpu_deadline:
+                self._give_up("slow", student_frames(stack, self.filename))
