@@ -13,7 +13,7 @@ class Hint(msgspec.Struct, frozen=True):
     text: str
 
 
-class CheckResult(msgspec.Struct, kw_only=True):
+class CheckResult(msgspec.Struct, kw_only=True, omit_defaults=True):
     id: str
     part: str
     title: str

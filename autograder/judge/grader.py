@@ -1,6 +1,5 @@
 """Grading one upload: load it, run the checks, and charge each bug once."""
 
-import os
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -13,7 +12,7 @@ from autograder.errors import Absent, CannotGrade, Failure, Refusal
 from autograder.intake import Upload
 from autograder.judge.checks import Check, import_from, load_checks, selector
 from autograder.judge.connection import Connection
-from autograder.judge.hosts import TRUST_ADVICE, Host
+from autograder.judge.hosts import TRUST_ADVICE, Host, usable_cores
 from autograder.judge.loading import prepare
 from autograder.judge.program import Program
 from autograder.judge.runner import Outcome, run_check
@@ -32,8 +31,7 @@ class Grader:
     def __init__(self, assignment: Assignment, rubric: Rubric, host: Host, lanes: int | None = None) -> None:
         self.assignment, self.rubric, self.host = assignment, rubric, host
         self.checks = load_checks(assignment, rubric)
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self.lanes = lanes or min(cores, MAX_LANES)
+        self.lanes = lanes or min(usable_cores(), MAX_LANES)
         self.reference: Program | None = None
         self.diagnose: Callable[[Check, Setting], Hint | None] = lambda check, setting: None
         if host.secrets is not None:

@@ -66,6 +66,10 @@ class Host(ABC):
         self.close()
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def open_host(assignment: Assignment, *, confined: bool, secrets: Sequence[Path] = ()) -> Host:
     """Returns at once, so that the workers' libraries load while the judge imports its own."""
     if sys.platform == "linux" and hasattr(os, "fork"):

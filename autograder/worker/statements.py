@@ -58,7 +58,10 @@ def _describe(error: Exception, source: bytes) -> str:
         shown = error.text or b"".join(source.splitlines()[error.lineno - 1 : error.lineno]).decode(errors="replace")
         column = max((error.offset or 1) - 1, 0)
         start = max(column - 80, 0)
-        lines += ["    " + shown.rstrip().replace("\t", " ")[start : start + 160], "    " + " " * (column - start) + "^"]
+        lines += [
+            "    " + shown.rstrip().replace("\t", " ")[start : start + 160],
+            "    " + " " * (column - start) + "^",
+        ]
     if "null bytes" in str(error) or "codec" in str(error):
         lines.append("Save it as plain text with the encoding UTF-8.")
     return "\n".join(lines)

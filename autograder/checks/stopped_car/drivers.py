@@ -86,7 +86,9 @@ def lifetime(module: Any, order: int, alpha: float, gamma: float, starts: list[l
         states, actions, rewards, done = [], [], [], False
         while not done:
             state = observe(position, velocity)
-            action = int(uniform() >= _chance_of_coasting(policy.get_action_probabilities(basis.encode(state)), episode))
+            action = int(
+                uniform() >= _chance_of_coasting(policy.get_action_probabilities(basis.encode(state)), episode)
+            )
             position, velocity, reward, done = advance(position, velocity, action)
             states.append(state)
             actions.append(action)

@@ -66,8 +66,8 @@ def _order(student: Any, index: int, rng: Generator) -> str:
 
 
 def _hyperparameters(student: Any, index: int, rng: Generator) -> list[bool]:
-    order, alpha, gamma = learning.read_hyperparameters(student)
-    return [order == 0, 0 < alpha * (order + 1) ** 2 < 0.005, gamma < 0.6, alpha >= 1]
+    order, alpha, _ = learning.read_hyperparameters(student)
+    return [order == 0, 0 < alpha * (order + 1) ** 2 < 0.005, alpha >= 1]
 
 
 PROBES = {

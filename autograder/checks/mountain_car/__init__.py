@@ -1,0 +1,40 @@
+"""Mountain car: value iteration, Q-learning, Fourier features and a speed constraint."""
+
+from typing import Literal
+
+from autograder.assignment import Assignment, Part
+from autograder.rubric import Rubric
+
+FEATURE_ORDERS = {
+    "stable": "The features may come in any order, but it must be the same order for every state.",
+    "outer-sum": "The order must be that of the handout's table, row by row: the first coordinate runs fastest.",
+}
+
+
+class MountainCarRubric(Rubric, frozen=True, kw_only=True):
+    feature_order: Literal["stable", "outer-sum"]
+
+    def statements(self) -> list[str]:
+        return [FEATURE_ORDERS[self.feature_order]]
+
+
+def _methods(agent: str, *others: str) -> tuple[str, ...]:
+    return tuple(f"{agent}.{method}" for method in ("getAction", "incorporateFeedback", *others))
+
+
+ASSIGNMENT = Assignment(
+    name="mountain-car",
+    upload="submission.py",
+    rubric_type=MountainCarRubric,
+    support=("util", "custom_mountain_car"),
+    helpers={"5c-helper": "compare_limits.py"},
+    parts={
+        "3a": Part("Value iteration", ("valueIteration",)),
+        "3b": Part("Model-based Monte Carlo", _methods("ModelBasedMonteCarlo"), ("3a",)),
+        "4a": Part("Tabular Q-learning", _methods("TabularQLearning")),
+        "4b": Part("Fourier features", ("fourierFeatureExtractor",)),
+        "4c": Part("Q-learning with function approximation", _methods("FunctionApproxQLearning", "getQ")),
+        "5c": Part("Constrained Q-learning", ("ConstrainedQLearning.getAction",), ("4c",)),
+        "learning": Part("All four agents learn", (), own_code_only=True),
+    },
+)

@@ -1,0 +1,41 @@
+"""The learning checks: a short training run in the worker, whose greedy actions are replayed here."""
+
+from typing import Any
+
+import numpy as np
+
+import custom_mountain_car as car
+from autograder.checks.mountain_car import drivers
+from autograder.checks.toolkit import Report, expect_items, fail
+
+STARTS, NEEDED, TRIES = 20, 18, 2
+
+
+def reaches_goal(position: float, actions: Any) -> bool:
+    velocity = 0.0
+    for action in actions[: drivers.EVALUATION_STEPS] if isinstance(actions, bytes) else ():
+        if action not in car.ACTIONS:
+            return False
+        position, velocity, done = car.move(position, velocity, action)
+        if done:
+            return True
+    return False
+
+
+def expect_learning(workers: Any, report: Report, rng: np.random.Generator, agent: str) -> None:
+    def train(student: Any, seed: int) -> int:
+        starts = np.random.default_rng(seed).uniform(*car.START_POSITIONS, STARTS).tolist()
+        runs = expect_items(drivers.train_and_drive(student, agent, starts, seed), STARTS, "The episodes")
+        return sum(map(reaches_goal, starts, runs))
+
+    successes: list[int] = []
+    while len(successes) < TRIES:
+        report.progress(f"training, try {len(successes) + 1}")
+        successes += workers.map(train, [int(rng.integers(2**31))])
+        if successes[-1] >= NEEDED:
+            return
+    fail(
+        f"After training, {agent} with explore=False should reach the goal within {drivers.EVALUATION_STEPS} steps "
+        f"from {NEEDED} of {STARTS} starts.\nIn {TRIES} tries it did from {' and '.join(map(str, successes))}. "
+        "If another check of this agent fails, fix that first."
+    )

@@ -1,0 +1,88 @@
+"""Sequences of Q-learning updates, built backwards from chosen TD errors, for the tabular and the linear agent."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+
+from autograder.checks.mountain_car import drivers
+from autograder.checks.mountain_car.drivers import TABULAR, Lesson
+from autograder.checks.toolkit import Floats, expect_array, expect_items, fail, picks, show
+
+STATES = 3
+WEIGHTS = (0.0, 1.0, -1.0, 2.0, -3.0, -200.0, 0.5, 0.0)
+FEATURES = (1.0, 0.0, -1.0, 2.0, 0.5)
+ERRORS = (1.0, -1.0, 0.0, 10.0, -25.0)
+
+
+@dataclass
+class Course:
+    lesson: Lesson
+    changes: list[Floats]  # of the weights, for each transition
+
+    def __str__(self) -> str:
+        case = self.lesson
+        lines = [f"actions = {case.actions}, discount = {show(case.discount)}, numIters = {case.numIters:,}"]
+        if case.agent == TABULAR:
+            lines += [f"Q at first, a row for each of the states 0, 1, 2 = {show(case.weights)}"]
+        else:
+            lines += [f"features of the states 0, 1, 2 = {show(case.features)}", f"W at first = {show(case.weights)}"]
+        return "\n".join(lines + [f"incorporateFeedback{show(transition)}" for transition in case.transitions])
+
+
+def course(lesson: Lesson, dice: list[int]) -> Course:
+    """Fills in the lesson's transitions. Each takes five dice."""
+    step_size = 0.1 if lesson.agent == TABULAR else 0.005 * 0.99 ** (lesson.numIters / 500)
+    changes: list[Floats] = []
+    for first, taken, second, ending, surprise in np.reshape(dice, (-1, 5)).tolist():
+        state, column, nextState = first % STATES, taken % len(lesson.actions), (second + 1) % STATES
+        terminal, error = ending % 3 == 1, ERRORS[surprise % len(ERRORS)]
+        table = (lesson.features @ sum(changes, lesson.weights)).tolist()
+        reward = error + table[state][column] - (not terminal) * lesson.discount * max(table[nextState])
+        lesson.transitions.append((state, lesson.actions[column], round(reward, 10), nextState, terminal))
+        changes.append(np.outer(lesson.features[state], np.eye(len(lesson.actions))[column]) * (step_size * error))
+    return Course(lesson, changes)
+
+
+@st.composite
+def lessons(draw: st.DrawFn, agent: str) -> Lesson:
+    """With no transitions yet."""
+    if agent == TABULAR:
+        actions, features = draw(st.sampled_from(([0, 1], [0, 1, 2], [2, 1], [7, -1, 3]))), np.eye(STATES)
+    else:
+        actions, dimensions = draw(st.sampled_from(([0, 1], [0, 1, 2]))), draw(st.integers(1, 4))
+        features = np.reshape(draw(picks(FEATURES, STATES * dimensions)), (STATES, dimensions))
+    weights = np.reshape(draw(picks(WEIGHTS, features.shape[1] * len(actions))), (-1, len(actions)))
+    discount, numIters = draw(st.sampled_from((0.5, 1.0, 0.9, 0.0))), draw(st.sampled_from((1, 500, 30_000, 150_000)))
+    return Lesson(agent, actions, discount, numIters, features, weights, [])
+
+
+@st.composite
+def courses(draw: st.DrawFn, agent: str) -> Course:
+    dice = draw(picks(range(256), 5 * draw(st.integers(1, 6))))
+    return course(draw(lessons(agent)), dice)
+
+
+def example_course(agent: str, seed: int = 0, transitions: int = 12) -> Course:
+    rng = np.random.default_rng(seed)
+    features = np.eye(STATES) if agent == TABULAR else rng.choice((1.0, -1.0, 2.0, 0.5), (STATES, 3))
+    weights = np.array([[1.0, 0.0, 3.0], [-300.0, -200.0, -400.0], [-2.0, 0.0, -1.0]])
+    lesson = Lesson(agent, [0, 1, 2], 0.5, 30_000, features, weights, [])
+    return course(lesson, rng.integers(256, size=5 * transitions).tolist())
+
+
+def changes_made(student: Any, lesson: Lesson) -> Floats:
+    snapshots = expect_items(drivers.weights_after_each(student, lesson), len(lesson.transitions), "The results")
+    what = f"After incorporateFeedback, {'Q' if lesson.agent == TABULAR else 'W'}"
+    return np.diff([lesson.weights, *(expect_array(one, lesson.weights.shape, what) for one in snapshots)], axis=0)
+
+
+def expect_changes(student: Any, lesson: Lesson, expected: Any) -> None:
+    got, expected = changes_made(student, lesson), np.asarray(expected)
+    if len(wrong := np.argwhere(np.abs(got - expected) > 1e-7 + 1e-4 * np.abs(expected))):
+        step, row, column = place = tuple(wrong[0])
+        entry = f"Q[{row}, {lesson.actions[column]}]" if lesson.agent == TABULAR else f"W[{row}, {column}]"
+        fail(
+            f"Update {step + 1} should change {entry} by {show(expected[place])}, but changed it by {show(got[place])}."
+        )

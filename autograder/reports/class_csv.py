@@ -1,0 +1,26 @@
+"""grades.csv: one row for each student."""
+
+import csv
+import io
+from collections.abc import Iterable
+
+from autograder.results import Grade, printable
+from autograder.staff.roster import Submission
+
+
+def grades_csv(parts: list[str], rows: Iterable[tuple[Submission, Grade]]) -> bytes:
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(["submission", "name", "sid", "email", "score", "max_score", *parts])
+    for submission, grade in rows:
+        scores = [grade.score, *map(grade.part_scores.__getitem__, parts)]
+        score, *by_part = ["" if grade.faulty else f"{points:.10g}" for points in scores]  # a fault is not a 0
+        for person in submission.people:
+            identity = map(_as_text, (submission.name, person.name, person.sid, person.email))
+            writer.writerow([*identity, score, f"{grade.max_score:.10g}", *by_part])
+    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel assumes a legacy encoding
+
+
+def _as_text(cell: str) -> str:
+    """Spreadsheets run a cell that begins like a formula. Joiners and wide spaces, which names use, are kept."""
+    cell = "".join(printable(c) if c < "\xa0" else c for c in cell)
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -1,0 +1,68 @@
+"""Train one of your agents on the mountain car, and save its weights and a plot of its rewards."""
+
+import random
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from tqdm import trange
+
+import agents
+import util
+
+# Right code doesn't solve the task from every seed. With these, the staff's does.
+DEFAULT_SEEDS = {"value-iteration": 0, "tabular": 0, "function-approximation": 0, "constrained": 0}
+
+
+def run(mdp: util.MDP, agent: Any, episodes: int, train: bool) -> tuple[list[float], int]:
+    """Each episode's discounted return, and how many episodes reached the goal."""
+    returns, solved = [], 0
+    for _ in (bar := trange(episodes, desc="Training" if train else "Evaluating", unit="episode")):
+        steps = list(util.play(mdp, agent, train))
+        returns.append(util.discounted_sum([reward for _, reward, _ in steps], mdp.discount))
+        solved += any(terminal for _, _, terminal in steps[-1:])
+        bar.set_postfix_str(f"return {returns[-1]:.0f}", refresh=False)
+    return returns, solved
+
+
+def plot(path: Path, title: str, training: list[float], evaluation: list[float]) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(10, 4), layout="constrained")
+    panels = figure.subplots(1, 2, sharey=True, width_ratios=(3, 1))
+    for axes, name, returns in zip(panels, ("Training", "Evaluation"), (training, evaluation), strict=True):
+        window = max(1, len(returns) // 35)
+        smooth = np.convolve(returns, np.ones(window) / window, "valid")
+        axes.plot(returns, ".", markersize=2, alpha=0.4)
+        axes.plot(range(window - 1, len(returns)), smooth, label=f"Mean of {window}")
+        axes.set(title=name, xlabel="Episode")
+        axes.legend(loc="lower right")
+    panels[0].set_ylabel("Discounted return")
+    figure.suptitle(title)
+    figure.savefig(path, dpi=120)
+
+
+@click.command(help=__doc__)
+@click.option("--agent", "name", type=click.Choice(agents.AGENTS), required=True)
+@agents.max_speed_option
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="Try another if right code doesn't learn.")
+@click.option("--episodes", type=click.IntRange(min=1), default=3500, show_default=True, help="Of training.")
+@agents.needs_submission
+def main(name: str, max_speed: float | None, seed: int | None, episodes: int) -> None:
+    seed = DEFAULT_SEEDS[name] if seed is None else seed
+    random.seed(seed)
+    np.random.seed(seed)
+    mdp, agent = agents.build(name, max_speed)
+    training, _ = run(mdp, agent, episodes, train=True)
+    weights, picture = (agents.output_path(name, max_speed, suffix) for suffix in (".npz", ".png"))
+    agents.OUTPUT.mkdir(exist_ok=True)
+    agents.save_weights(weights, agent)
+    evaluation, solved = run(mdp, agent, max(1, episodes // 7), train=False)
+    plot(picture, f"{weights.stem}, seed {seed}", training, evaluation)
+    print(f"Reached the goal in {solved} of {len(evaluation)} evaluation episodes.")
+    print(f"Mean return {np.mean(evaluation):.1f}. Saved {weights} and {picture}.")
+
+
+if __name__ == "__main__":
+    main()
