@@ -4,6 +4,7 @@ import math
 import reprlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from autograder.errors import Failure
 
 Floats = NDArray[np.float64]
+T = TypeVar("T")
 Test = TypeVar("Test", bound=Callable[..., Any])
 
 
@@ -59,9 +61,24 @@ def patience(factor: float) -> Callable[[Test], Test]:
     return mark
 
 
-def picks(choices: Sequence[Any], count: int) -> st.SearchStrategy[list[Any]]:
-    """`count` of the choices, shrinking towards the first. One draw, so far quicker than a list of draws."""
-    return st.binary(min_size=count, max_size=count).map(lambda raw: [choices[byte % len(choices)] for byte in raw])
+def pick(draw: st.DrawFn, choices: Sequence[T]) -> T:
+    """One of the choices, shrinking towards the first. Quicker than making a `sampled_from` for every input."""
+    return choices[draw(_indices(len(choices)))]
+
+
+def picks(draw: st.DrawFn, choices: Sequence[T], count: int) -> list[T]:
+    """`count` of them in one draw, which is far quicker than a list of draws."""
+    return [choices[byte % len(choices)] for byte in draw(_bytes(count))]
+
+
+@cache
+def _indices(count: int) -> st.SearchStrategy[int]:
+    return st.integers(0, count - 1)
+
+
+@cache
+def _bytes(count: int) -> st.SearchStrategy[bytes]:
+    return st.binary(min_size=count, max_size=count)
 
 
 def fail(message: str, credit: float = 0.0) -> NoReturn:

@@ -4,7 +4,7 @@ import importlib
 import inspect
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from autograder.assignment import Assignment
@@ -20,6 +20,7 @@ class Check:
     hidden: bool
     max_score: float
     test: Any
+    known_inputs: list[dict[str, Any]] = field(default_factory=list, compare=False)  # of a run that passed
 
     @property
     def part(self) -> str:

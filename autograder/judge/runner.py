@@ -12,7 +12,7 @@ from typing import Any
 import hypothesis
 import msgspec
 import numpy as np
-from hypothesis.internal.conjecture import providers
+from hypothesis.internal.conjecture import engine, providers
 
 from autograder.checks.toolkit import Report
 from autograder.errors import Absent, CannotGrade, Failure, Halted
@@ -24,6 +24,8 @@ from autograder.rubric import Rubric
 
 # Hypothesis mixes in constants from whatever local modules are imported, which differ between a kit and Gradescope.
 vars(providers)["_get_local_constants"] = lambda: providers._local_constants
+# It would also spend two inputs in three on copying one draw over another, which finds nothing in these checks.
+engine.ConjectureRunner.generate_mutations_from = lambda self, data: None  # type: ignore[method-assign]
 
 SHRINK_CALLS = 120  # a count, not a time, so that the same file always gets the same report
 FAULT = "The grader itself went wrong in this check. That is not your fault: please tell the course staff."
@@ -45,17 +47,20 @@ class _Search:
     """Watches a test's calls, and keeps the last failure, which is the smallest."""
 
     def __init__(self, student: Session, fixtures: dict[str, Any]) -> None:
-        self.calls = self.shrinks = 0
+        self.shrinks = 0
+        self.tried: list[dict[str, Any]] = []  # up to the first failure
         self.failure: Failure | None = None
         self.input: dict[str, Any] = {}
         self.printed = ""
         self._student, self._fixtures = student, fixtures
 
-    def run(self, test: Any, seed: int) -> None:
+    def run(self, test: Any, seed: int, inputs: list[dict[str, Any]]) -> None:
+        """Runs the inputs given, or else generates them."""
         inner = inner_test(test)
         try:
-            if inner is test:
-                self._attempt(test, {})
+            if inputs or inner is test:
+                for arguments in inputs or [{}]:
+                    self._attempt(inner, arguments)
                 return
             test.hypothesis.inner_test = wraps(inner)(lambda **arguments: self._attempt(inner, arguments))
             hypothesis.seed(seed)(test)(**self._fixtures)
@@ -70,18 +75,20 @@ class _Search:
                 test.hypothesis.inner_test = inner
 
     def _attempt(self, inner: Callable[..., None], arguments: dict[str, Any]) -> None:
-        self.calls += 1
-        self.shrinks += self.failure is not None
-        if self.shrinks > SHRINK_CALLS:
+        arguments = {name: value for name, value in arguments.items() if name not in self._fixtures}
+        if self.failure is None:
+            self.tried.append(arguments)
+        elif self.shrinks == SHRINK_CALLS:
             raise _Stop
+        else:
+            self.shrinks += 1
         if self._student.connection:
             self._student.connection.printed = ""
         try:
             with np.errstate(all="ignore"):  # students' numbers may be anything
-                inner(**self._fixtures | arguments)
+                inner(**self._fixtures, **arguments)
         except Failure as failure:
-            self.failure = failure
-            self.input = {name: value for name, value in arguments.items() if name not in self._fixtures}
+            self.failure, self.input = failure, arguments
             self.printed = self._student.connection.printed if self._student.connection else ""
             if isinstance(failure, Halted | Absent):
                 raise _Stop from None
@@ -103,6 +110,17 @@ def seed_of(check: Check, rubric: Rubric) -> int:
 
 
 def run_check(check: Check, setting: Setting, rubric: Rubric, progress: Callable[[str], None]) -> Outcome:
+    """A check's inputs are the same for everyone until one fails, so a class needs them generated only once."""
+    if check.known_inputs and hypothesis.is_hypothesis_test(check.test):
+        outcome = _run(check, setting, rubric, progress, check.known_inputs)
+        if outcome.failure is None or isinstance(outcome.failure, Halted | Absent):  # nothing to shrink
+            return outcome
+    return _run(check, setting, rubric, progress, [])
+
+
+def _run(
+    check: Check, setting: Setting, rubric: Rubric, progress: Callable[[str], None], inputs: list[dict[str, Any]]
+) -> Outcome:
     seed = seed_of(check, rubric)
     call_seconds = setting.limits.call_seconds * getattr(check.test, "patience", 1)
     setting = replace(setting, seed=seed, limits=msgspec.structs.replace(setting.limits, call_seconds=call_seconds))
@@ -115,7 +133,7 @@ def run_check(check: Check, setting: Setting, rubric: Rubric, progress: Callable
             available["reference"] = Remote(sessions.enter_context(ReferenceSession(setting.for_reference())))
         search = _Search(student, fixtures_for(check, available))
         try:
-            search.run(check.test, seed)
+            search.run(check.test, seed, inputs)
         except CannotGrade:
             raise
         except Exception:
@@ -123,10 +141,11 @@ def run_check(check: Check, setting: Setting, rubric: Rubric, progress: Callable
             return Outcome(check.result("fault", FAULT))
 
     details: dict[str, Any] = {"notes": [printable(note) for note in report.notes], "image": report.image}
-    details["cases"] = search.calls - search.shrinks
+    details["cases"] = len(search.tried)
     if (value := vars(check.test).pop("__leaderboard_value__", None)) is not None:
         details["leaderboard"] = check.test.__leaderboard_column__, value, check.test.__leaderboard_sort_order__
     if search.failure is None:
+        check.known_inputs[:] = search.tried
         return Outcome(check.result("passed", **details), answered=student.answered)
     message = _message(search.failure, search.input, search.printed or workers.printed, rubric.limits.output_chars)
     result = check.result("failed", message, search.failure.credit, **details)

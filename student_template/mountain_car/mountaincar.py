@@ -39,7 +39,7 @@ def main(name: str, max_speed: float | None, save: str | None) -> None:
     import pygame
 
     frames, steps, solved = [], 0, False
-    for _, _, solved in util.play(mdp, agent, train=False):  # noqa: B007
+    for _, _, solved in util.play(mdp, agent, train=False):
         if save is None:
             mdp.env.render()
             if pygame.event.get(pygame.QUIT):

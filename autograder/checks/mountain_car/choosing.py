@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import custom_mountain_car as car
 from autograder.checks.mountain_car import drivers
 from autograder.checks.mountain_car.drivers import CONSTRAINED, MODEL_BASED, SEEN, TABULAR, Situation
-from autograder.checks.toolkit import fail, is_plausible, picks, show
+from autograder.checks.toolkit import fail, is_plausible, pick, picks, show
 
 FALSE_FAILURES = 1e-9
 Q_VALUES = (0.0, 1.0, -1.0, 0.25, -0.5, -500.0, 2.0, -1e6)
@@ -84,11 +84,11 @@ def greedy_choices(draw: st.DrawFn, agent: str) -> Choice:
     """Either explore=False at any stage, or explorationProb=0 after the first."""
     any_integers = [[0, 1, 2], [1, 2], [7, -1, 0, 3]]
     lists = any_integers if agent in (MODEL_BASED, TABULAR) else [[0, 1, 2], [0, 1], [0, 1, 2, 3]]
-    actions = draw(st.sampled_from(lists[:1] if agent == CONSTRAINED else lists))
-    level = draw(st.sampled_from((0.0, -1000.0)))
-    values = {action: level + q for action, q in zip(actions, draw(picks(Q_VALUES, len(actions))), strict=True)}
+    actions = pick(draw, lists[:1] if agent == CONSTRAINED else lists)
+    level = pick(draw, (0.0, -1000.0))
+    values = {action: level + q for action, q in zip(actions, picks(draw, Q_VALUES, len(actions)), strict=True)}
     stages = ((0.5, 0, False), (1.0, 50_000, False), (0.0, 50_000, True), (1.0, 2_000_000, False))
-    return Choice(Situation(agent, values, *draw(st.sampled_from(stages)), state=state_for(agent)))
+    return Choice(Situation(agent, values, *pick(draw, stages), state=state_for(agent)))
 
 
 def stages_of(agent: str, explorationProb: float, values: dict[int, float]) -> list[Choice]:
@@ -135,11 +135,11 @@ def approaches(
     draw: st.DrawFn, limits: tuple[float | None, ...], overshoots: tuple[float, ...] = (), **physics: float
 ) -> Approach:
     """Near the limit but never on it, so that < and <= agree. Overshoots are in units of the force."""
-    limit, direction = draw(st.sampled_from(limits)), draw(st.sampled_from((1, -1)))
-    overshoot = draw(st.sampled_from(overshoots or (-0.5, 0.5, -1.5, -0.95, -0.05, 0.05, 0.95, -1.05, -8)))
+    limit, direction = pick(draw, limits), pick(draw, (1, -1))
+    overshoot = pick(draw, overshoots or (-0.5, 0.5, -1.5, -0.95, -0.05, 0.05, 0.95, -1.05, -8))
     speed = min(limit or 0.066, 0.066) + overshoot * physics.get("force", car.FORCE)
-    position = draw(st.sampled_from((0.0, -0.5, -1.0, 0.3, -0.25, -0.8)))
-    return Approach(position, round(direction * speed, 9), limit, draw(picks(Q_VALUES, 3)), **physics)
+    position = pick(draw, (0.0, -0.5, -1.0, 0.3, -0.25, -0.8))
+    return Approach(position, round(direction * speed, 9), limit, picks(draw, Q_VALUES, 3), **physics)
 
 
 def limits_absolute_speed(student: Any) -> bool:

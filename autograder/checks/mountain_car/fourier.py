@@ -9,7 +9,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from autograder.checks.mountain_car import drivers
-from autograder.checks.toolkit import Floats, expect_array, expect_items, fail, picks, show
+from autograder.checks.toolkit import Floats, expect_array, expect_items, fail, pick, picks, show
 
 COORDINATES = (0.25, 0.0, 0.1, -0.4, 1.0, -1.2, 0.03, 0.7)
 SCALES = (1.0, 2.0, 0.5, 15.0, -1.0, 3.0)
@@ -32,10 +32,10 @@ class Point:
 
 @st.composite
 def points(draw: st.DrawFn, scaled: bool) -> Point:
-    dimensions = draw(st.integers(1, 4))
-    maxCoeff = draw(st.sampled_from((1, 2, 3, 0) if dimensions > 2 else (1, 2, 3, 0, None, 7)))
-    scale = draw(picks(SCALES, dimensions)) if scaled else None
-    return Point(np.array(draw(picks(COORDINATES, dimensions))), maxCoeff, scale)
+    dimensions = pick(draw, range(1, 5))
+    maxCoeff = pick(draw, (1, 2, 3, 0) if dimensions > 2 else (1, 2, 3, 0, None, 7))
+    scale = picks(draw, SCALES, dimensions) if scaled else None
+    return Point(np.array(picks(draw, COORDINATES, dimensions)), maxCoeff, scale)
 
 
 def _options(maxCoeff: int | None, scale: list[float] | None) -> dict[str, Any]:

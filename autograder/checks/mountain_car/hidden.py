@@ -14,7 +14,7 @@ from autograder.checks.mountain_car.drivers import CONSTRAINED, LINEAR, MODEL_BA
 from autograder.checks.mountain_car.fourier import Point
 from autograder.checks.mountain_car.planning import END, Model, Problem
 from autograder.checks.mountain_car.updating import Course
-from autograder.checks.toolkit import cases, expect_close, patience
+from autograder.checks.toolkit import cases, expect_close, patience, pick
 
 hidden = visibility("hidden")  # the rubric decides when they are shown
 # Sizes are drawn, and shrink. The numbers come from one seed, which is quick and leaves no grid to tabulate.
@@ -51,8 +51,8 @@ class World:
 
 @st.composite
 def worlds(draw: st.DrawFn, discounts: tuple[float, ...], epsilons: tuple[float, ...] = (0.001,)) -> World:
-    count, discount, rng = draw(st.integers(1, 5)), draw(st.sampled_from(discounts)), draw(generators)
-    low, high = draw(st.sampled_from(((-5, 5), (-300, -200), (0, 4000), (-0.01, 0.01))))
+    count, discount, rng = pick(draw, range(1, 6)), pick(draw, discounts), draw(generators)
+    low, high = pick(draw, ((-5, 5), (-300, -200), (0, 4000), (-0.01, 0.01)))
     states, model = [(state, 0) for state in range(count)], {}
     ends = [*states, (END, END)]
     for state in states:
@@ -62,14 +62,14 @@ def worlds(draw: st.DrawFn, discounts: tuple[float, ...], epsilons: tuple[float,
             rewards = rng.uniform(low, high, 4).round(4).tolist()
             outcomes = zip(dict.fromkeys(quarters), rewards, strict=False)
             model[state, action] = [(ends[end], quarters.count(end) / 4, reward) for end, reward in outcomes]
-    return World(model, discount, draw(st.sampled_from(epsilons)))
+    return World(model, discount, pick(draw, epsilons))
 
 
 @st.composite
 def other_courses(draw: st.DrawFn, agent: str) -> Course:
-    length, width, rng = draw(st.integers(1, 10)), draw(st.integers(2, 4)), draw(generators)
-    level = draw(st.sampled_from((0.0, -2000.0)))
-    features = np.eye(3) if agent == TABULAR else rng.uniform(-1, 1, (3, draw(st.integers(1, 6)))).round(2)
+    length, width, rng = pick(draw, range(1, 11)), pick(draw, range(2, 5)), draw(generators)
+    level = pick(draw, (0.0, -2000.0))
+    features = np.eye(3) if agent == TABULAR else rng.uniform(-1, 1, (3, pick(draw, range(1, 7)))).round(2)
     actions = (rng.permutation(9)[:width] - 2).tolist() if agent == TABULAR else list(range(width))
     weights = (level + rng.uniform(-9, 9, (features.shape[1], width))).round(1)
     transitions = [
@@ -148,8 +148,8 @@ test_tabular_choices = choice_check("4a", TABULAR, 1)
 
 @st.composite
 def other_points(draw: st.DrawFn) -> Point:
-    dimensions, maxCoeff, rng = draw(st.integers(1, 4)), draw(st.integers(1, 4)), draw(generators)
-    scale = rng.uniform(0.2, 12, dimensions).round(1).tolist() if draw(st.booleans()) else None
+    dimensions, maxCoeff, rng = pick(draw, range(1, 5)), pick(draw, range(1, 5)), draw(generators)
+    scale = rng.uniform(0.2, 12, dimensions).round(1).tolist() if pick(draw, (False, True)) else None
     return Point(rng.uniform(-1.5, 1.5, dimensions).round(3), maxCoeff, scale)
 
 

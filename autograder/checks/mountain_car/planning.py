@@ -9,7 +9,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from autograder.checks.mountain_car.drivers import Transition
-from autograder.checks.toolkit import fail, picks, show
+from autograder.checks.toolkit import fail, pick, picks, show
 
 Model = dict[tuple[Any, int], list[tuple[Any, float, float]]]
 END = 99
@@ -56,9 +56,9 @@ class Problem:
 
 @st.composite
 def problems(draw: st.DrawFn, discounts: tuple[float, ...] = (1.0, 0.5, 0.9, 0.0), most_states: int = 4) -> Problem:
-    count, discount = draw(st.integers(1, most_states)), draw(st.sampled_from(discounts))
-    level = draw(st.sampled_from((0.0, -1000.0, 1000.0)))
-    return built_from(count, discount, level, iter(draw(picks(range(256), 21 * count))))
+    count, discount = pick(draw, range(1, most_states + 1)), pick(draw, discounts)
+    level = pick(draw, (0.0, -1000.0, 1000.0))
+    return built_from(count, discount, level, iter(picks(draw, range(256), 21 * count)))
 
 
 def built_from(count: int, discount: float, level: float, dice: Iterator[int]) -> Problem:

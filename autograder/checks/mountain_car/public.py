@@ -15,7 +15,7 @@ from autograder.checks.mountain_car.drivers import CONSTRAINED, LINEAR, MODEL_BA
 from autograder.checks.mountain_car.fourier import Point, points
 from autograder.checks.mountain_car.planning import END, Problem, example_problem, problems
 from autograder.checks.mountain_car.updating import Course, courses, example_course
-from autograder.checks.toolkit import Report, cases, expect_close, fail, patience, picks, show
+from autograder.checks.toolkit import Report, cases, expect_close, fail, patience, show
 
 
 def greedy_check(part: str, agent: str, share: float) -> Any:
@@ -96,7 +96,9 @@ def test_values(student: Any, case: Problem) -> None:
 @number("3a-ties")
 @weight(0.5)
 @cases(30)
-@given(actions=st.permutations([1, 2, 8, -3]), rewards=picks((1.0, 0.0, -2.0), 4))
+@given(
+    actions=st.permutations([1, 2, 8, -3]), rewards=st.lists(st.sampled_from((1.0, 0.0, -2.0)), min_size=4, max_size=4)
+)
 @example(actions=[2, 8, -3, 1], rewards=[1.0] * 4)
 def test_ties(student: Any, actions: list[int], rewards: list[float]) -> None:
     """An exact tie goes to the largest action"""

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from autograder.checks.mountain_car import drivers
 from autograder.checks.mountain_car.drivers import TABULAR, Lesson
-from autograder.checks.toolkit import Floats, expect_array, expect_items, fail, picks, show
+from autograder.checks.toolkit import Floats, expect_array, expect_items, fail, pick, picks, show
 
 STATES = 3
 WEIGHTS = (0.0, 1.0, -1.0, 2.0, -3.0, -200.0, 0.5, 0.0)
@@ -45,23 +45,25 @@ def course(lesson: Lesson, dice: list[int]) -> Course:
     return Course(lesson, changes)
 
 
-@st.composite
-def lessons(draw: st.DrawFn, agent: str) -> Lesson:
+def _lesson(draw: st.DrawFn, agent: str) -> Lesson:
     """With no transitions yet."""
     if agent == TABULAR:
-        actions, features = draw(st.sampled_from(([0, 1], [0, 1, 2], [2, 1], [7, -1, 3]))), np.eye(STATES)
+        actions, features = pick(draw, ([0, 1], [0, 1, 2], [2, 1], [7, -1, 3])), np.eye(STATES)
     else:
-        actions, dimensions = draw(st.sampled_from(([0, 1], [0, 1, 2]))), draw(st.integers(1, 4))
-        features = np.reshape(draw(picks(FEATURES, STATES * dimensions)), (STATES, dimensions))
-    weights = np.reshape(draw(picks(WEIGHTS, features.shape[1] * len(actions))), (-1, len(actions)))
-    discount, numIters = draw(st.sampled_from((0.5, 1.0, 0.9, 0.0))), draw(st.sampled_from((1, 500, 30_000, 150_000)))
+        actions, dimensions = pick(draw, ([0, 1], [0, 1, 2])), pick(draw, range(1, 5))
+        features = np.reshape(picks(draw, FEATURES, STATES * dimensions), (STATES, dimensions))
+    weights = np.reshape(picks(draw, WEIGHTS, features.shape[1] * len(actions)), (-1, len(actions)))
+    discount, numIters = pick(draw, (0.5, 1.0, 0.9, 0.0)), pick(draw, (1, 500, 30_000, 150_000))
     return Lesson(agent, actions, discount, numIters, features, weights, [])
+
+
+lessons = st.composite(_lesson)
 
 
 @st.composite
 def courses(draw: st.DrawFn, agent: str) -> Course:
-    dice = draw(picks(range(256), 5 * draw(st.integers(1, 6))))
-    return course(draw(lessons(agent)), dice)
+    dice = picks(draw, range(256), 5 * pick(draw, range(1, 7)))
+    return course(_lesson(draw, agent), dice)
 
 
 def example_course(agent: str, seed: int = 0, transitions: int = 12) -> Course:

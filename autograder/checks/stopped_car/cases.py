@@ -8,12 +8,12 @@ import numpy as np
 from hypothesis import strategies as st
 
 from autograder.checks.stopped_car.drivers import basis_for
-from autograder.checks.toolkit import Floats, picks, show
+from autograder.checks.toolkit import Floats, pick, picks, show
 
 WEIGHTS = (0.0, 1.0, -1.0, 0.5, -0.5, 0.25, -0.25, 0.75)
 STATES = [(distance, velocity) for distance in (10.0, 1.0, 4.0, 6.5) for velocity in (0.0, 9.0, 2.5, 6.0)]
 RETURNS = (1.0, 2.0, -1.0, 0.0, 10.0, -10.0, 0.5, -3.0)
-GAMMAS = st.sampled_from((1.0, 0.5, 0.0, 0.9, 0.25))
+GAMMAS = (1.0, 0.5, 0.0, 0.9, 0.25)
 
 
 def describe_policy(theta: Floats) -> str:
@@ -70,25 +70,25 @@ class Episode:
 
 
 def _theta(draw: st.DrawFn, most_actions: int, highest_order: int) -> Floats:
-    actions, features = draw(st.integers(2, most_actions)), (draw(st.integers(0, highest_order)) + 1) ** 2
-    return np.reshape(draw(picks(WEIGHTS, actions * features)), (actions, features))
+    actions, features = pick(draw, range(2, most_actions + 1)), (pick(draw, range(highest_order + 1)) + 1) ** 2
+    return np.reshape(picks(draw, WEIGHTS, actions * features), (actions, features))
 
 
 @st.composite
 def decisions(draw: st.DrawFn, highest_order: int = 2) -> Decision:
     theta = _theta(draw, 6, highest_order)
-    return Decision(theta, np.array(draw(st.sampled_from(STATES))), draw(st.integers(0, len(theta) - 1)))
+    return Decision(theta, np.array(pick(draw, STATES)), pick(draw, range(len(theta))))
 
 
 @st.composite
 def reward_lists(draw: st.DrawFn) -> Rewards:
-    return Rewards(draw(picks(RETURNS, draw(st.integers(1, 8)))), draw(GAMMAS), draw(st.booleans()))
+    return Rewards(picks(draw, RETURNS, pick(draw, range(1, 9))), pick(draw, GAMMAS), pick(draw, (False, True)))
 
 
 @st.composite
-def episodes(draw: st.DrawFn, alphas: tuple[float, ...], steps: range, gammas: st.SearchStrategy[float]) -> Episode:
-    length = draw(st.sampled_from(steps))
+def episodes(draw: st.DrawFn, alphas: tuple[float, ...], steps: range, gammas: tuple[float, ...]) -> Episode:
+    length = pick(draw, steps)
     theta = _theta(draw, 3, 1)
-    states, actions = draw(picks(STATES, length)), draw(picks(range(len(theta)), length))
-    payoff = Rewards(draw(picks(RETURNS, length)), draw(gammas))
-    return Episode(theta, states, actions, payoff, draw(st.sampled_from(alphas)))
+    states, actions = picks(draw, STATES, length), picks(draw, range(len(theta)), length)
+    payoff = Rewards(picks(draw, RETURNS, length), pick(draw, gammas))
+    return Episode(theta, states, actions, payoff, pick(draw, alphas))

@@ -12,6 +12,7 @@ from autograder.checks.stopped_car.cases import GAMMAS, Decision, Episode, decis
 from autograder.checks.toolkit import cases, expect_close, picks
 
 hidden = visibility("hidden")  # the rubric decides when they are shown
+PLAIN_DECISIONS = decisions(highest_order=3)
 JITTERS = st.integers(0, 2**16)
 
 
@@ -22,7 +23,7 @@ def jittered(values: Any, seed: int) -> Any:
 
 @st.composite
 def other_decisions(draw: st.DrawFn) -> Decision:
-    case, seed = draw(decisions(highest_order=3)), draw(JITTERS)
+    case, seed = draw(PLAIN_DECISIONS), draw(JITTERS)
     return Decision(jittered(case.theta / 2, seed), jittered(case.state, seed), case.action)
 
 
@@ -31,6 +32,11 @@ def other_episodes(draw: st.DrawFn, plain: st.SearchStrategy[Episode]) -> Episod
     case = draw(plain)
     case.theta = jittered(case.theta, draw(JITTERS))
     return case
+
+
+@st.composite
+def long_rewards(draw: st.DrawFn) -> list[float]:
+    return picks(draw, (0.0, 1.0, -1.0, 10.0, -10.0, 0.3, -2.7, 0.0), pick(draw, range(1, 121)))
 
 
 @number("softmax-hidden")
@@ -71,7 +77,7 @@ def test_gradient_against_reference(student: Any, reference: Any, case: Decision
 @weight(4)
 @cases(60)
 @given(
-    rewards=st.integers(1, 120).flatmap(lambda length: picks((0.0, 1.0, -1.0, 10.0, -10.0, 0.3, -2.7, 0.0), length)),
+    rewards=long_rewards(),
     gamma=st.integers(0, 100).map(lambda percent: 1 - percent / 100),
 )
 def test_returns_against_reference(student: Any, reference: Any, rewards: list[float], gamma: float) -> None:
@@ -94,7 +100,7 @@ def test_update_against_reference(student: Any, reference: Any, case: Episode) -
 @hidden
 @weight(1)
 @cases(15)
-@given(case=other_episodes(episodes((0.3, 0.05), range(2, 6), st.just(1.0))))
+@given(case=other_episodes(episodes((0.3, 0.05), range(2, 6), (1.0,))))
 def test_update_order_elsewhere(student: Any, case: Episode) -> None:
     """The changes are applied step by step in other episodes too"""
     ask.expect_step_by_step(student, case)

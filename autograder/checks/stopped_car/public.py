@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from gradescope_utils.autograder_utils.decorators import leaderboard, number, weight
 from hypothesis import example, given
-from hypothesis import strategies as st
 
 from autograder.checks.stopped_car import StoppedCarRubric, learning
 from autograder.checks.stopped_car import properties as ask
@@ -128,7 +127,7 @@ def test_update_direction(student: Any, case: Episode) -> None:
 @number("update-order")
 @weight(1)
 @cases(15)
-@given(case=episodes((0.5, 0.1), range(2, 4), st.just(1.0)))
+@given(case=episodes((0.5, 0.1), range(2, 4), (1.0,)))
 @example(case=replace(WINDING, payoff=replace(MIXED, gamma=1.0), alpha=0.5))
 def test_update_order(student: Any, case: Episode) -> None:
     """Each step's change is applied before the next is computed"""
