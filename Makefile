@@ -18,7 +18,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy autograder benchmarks student_template
-	$(BIN)/mypy reference/*/*.py reference/*/variants/*.py
+	$(BIN)/mypy reference/*/*.py
 
 blanks: $(READY)
 	$(BIN)/python -m autograder.staff.blank

@@ -63,13 +63,13 @@ def receive(assignment: Assignment, entries: Iterable[Entry]) -> Upload:
 def entries_at(path: Path) -> Iterator[Entry]:
     """The file itself, or the files below a folder. Links below it are passed over: they could point at a secret."""
     if not path.is_dir():
-        yield Entry(PurePosixPath(path.name), path.stat().st_size, partial(path.open, "rb"))
+        yield Entry(PurePosixPath(path.name), path.stat().st_size, partial(_open, path))
     for folder, subfolders, names in os.walk(path):
         subfolders[:] = sorted(name for name in subfolders if not is_clutter(name))
         for file in (Path(folder, name) for name in sorted(names) if not is_clutter(name)):
             if file.is_file() and not file.is_symlink():
                 inside = PurePosixPath(file.relative_to(path).as_posix())
-                yield Entry(inside, file.stat().st_size, partial(file.open, "rb"))
+                yield Entry(inside, file.stat().st_size, partial(_open, file))
 
 
 def entries_in(archive: zipfile.ZipFile) -> Iterator[Entry]:
@@ -77,6 +77,10 @@ def entries_in(archive: zipfile.ZipFile) -> Iterator[Entry]:
         path = PurePosixPath(member.filename.replace("\\", "/"))
         if path.parts and not member.filename.endswith(("/", "\\")) and not any(map(is_clutter, path.parts)):
             yield Entry(path, member.file_size, partial(archive.open, member))
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def is_clutter(name: str) -> bool:
@@ -121,7 +125,8 @@ def _renamed(assignment: Assignment, files: list[Entry]) -> dict[PurePosixPath, 
 
 
 def _read(files: list[Entry]) -> dict[PurePosixPath, bytes]:
-    sources, size = {}, 0
+    sources: dict[PurePosixPath, bytes] = {}
+    size = 0
     for file in files:
         source = file.read(MAX_SOURCE)
         if sources.setdefault(file.path, source) != source:

@@ -138,7 +138,7 @@ def expect_items(got: Any, count: int, what: str) -> Sequence[Any]:
 
 
 def is_plausible(count: int, draws: int, probability: float, false_failures: float) -> bool:
-    """Whether `count` in `draws` fits the probability. By Chernoff's bound a true one is rejected at most that often."""
+    """Whether `count` in `draws` fits. By Chernoff's bound, at most `false_failures` of true ones don't."""
     share = count / draws
     pairs = [(seen, due) for seen, due in ((share, probability), (1 - share, 1 - probability)) if seen > 0]
     divergence = sum(seen * math.log(seen / due) if due > 0 else math.inf for seen, due in pairs)

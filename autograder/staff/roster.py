@@ -78,7 +78,9 @@ def _export_files(path: Path, stack: ExitStack) -> list[Entry]:
 def _submissions(path: Path, files: list[Entry], folder_names: list[str]) -> list[Submission]:
     tops = {file.path.parts[0] for file in files}
     wrapped = len(tops) == 1 and all(len(file.path.parts) > 1 for file in files)
-    if wrapped and (path.is_file() or EXPORT_FOLDER.fullmatch(*tops) or any(_is_metadata(file, 2) for file in files)):
+    if wrapped and (
+        path.is_file() or EXPORT_FOLDER.fullmatch(min(tops)) or any(_is_metadata(file, 2) for file in files)
+    ):
         files, folder_names = [_one_level_down(file) for file in files], []
     records = next((_read_metadata(path, file) for file in files if _is_metadata(file, 1)), None)
     grouped: dict[str, list[Entry]] = defaultdict(list, {name: [] for name in (*folder_names, *(records or ()))})

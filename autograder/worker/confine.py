@@ -47,6 +47,7 @@ class Confinement:
         if secrets is not None:
             self._landlock = landlock_version()
             self._readable = list(_library_rules([Path(secret).resolve() for secret in secrets]))
+            self._python = [os.__file__, *_existing_site_dirs()]
             self._filter = _system_call_filter()
             os.environ.clear()
 
@@ -70,7 +71,7 @@ class Confinement:
         os.setgid(NOBODY)
         os.setuid(NOBODY)
         # A Python under root's home is closed to this uid. Where Landlock decides what is readable, ownership needn't.
-        closed = not all(os.access(folder, os.R_OK) for folder in (os.__file__, ".", *_existing_site_dirs()))
+        closed = not all(os.access(folder, os.R_OK) for folder in (*self._python, os.getcwd()))
         kept = 1 << CAP_DAC_READ_SEARCH if self._landlock and closed else 0
         header = ctypes.create_string_buffer(struct.pack("Ii", CAPABILITY_VERSION_3, 0))
         _checked(libc.capset(header, struct.pack("6I", kept, kept, 0, 0, 0, 0)))
@@ -136,7 +137,7 @@ def _existing_site_dirs() -> list[str]:
 
 def _library_rules(secrets: list[Path]) -> Iterator[tuple[str, int]]:
     system = ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/share/fonts", "/etc/ld.so.cache", "/dev/urandom"]
-    python = [Path(sys.base_prefix, "lib"), Path(os.__file__).parent, *_existing_site_dirs()]
+    python = [f"{sys.base_prefix}/lib", os.path.dirname(os.__file__), *_existing_site_dirs()]
     roots = {Path(root).resolve() for root in [*system, *python] if os.path.exists(root)}
     installs = [*site.getsitepackages([sys.base_prefix]), *_existing_site_dirs()]
     secrets = secrets + [copy.resolve() for folder in installs if (copy := Path(folder, "autograder")).exists()]

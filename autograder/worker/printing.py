@@ -9,6 +9,8 @@ from autograder.worker.wire import clipped
 
 
 class Printed(io.RawIOBase):
+    name = "<stdout>"
+
     def __init__(self) -> None:
         self.limit = 0
         self._kept = bytearray()

@@ -41,7 +41,7 @@ class Blob(Message):
     data: bytes
 
 
-class Opaque(Message, frozen=True):
+class Opaque(Message):
     """Anything that is not plain data. It equals nothing that a check expects."""
 
     description: Text
@@ -50,8 +50,8 @@ class Opaque(Message, frozen=True):
         return self.description
 
 
-Value = None | bool | Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)] | float | Text
-Value |= Items | Pairs | Array | Blob | Opaque
+Integer = Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
+Value = bool | Integer | float | Text | Items | Pairs | Array | Blob | Opaque | None
 
 
 class Returned(Message):

@@ -144,7 +144,7 @@ def fourierFeatureExtractor(state: Array, maxCoeff: int = 5, scale: Sequence[flo
 
 
 class FunctionApproxQLearning(util.RLAlgorithm):
-    """Problem 4c. Q is linear in self.featureExtractor(state). Actions are 0, 1, ..., each with its column of self.W."""
+    """Problem 4c. Q is linear in self.featureExtractor(state). Actions are 0, 1, ..., the columns of self.W."""
 
     def __init__(
         self,

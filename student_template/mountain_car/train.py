@@ -11,9 +11,6 @@ from tqdm import trange
 import agents
 import util
 
-# Right code doesn't solve the task from every seed. With these, the staff's does.
-DEFAULT_SEEDS = {"value-iteration": 0, "tabular": 0, "function-approximation": 0, "constrained": 0}
-
 
 def run(mdp: util.MDP, agent: Any, episodes: int, train: bool) -> tuple[list[float], int]:
     """Each episode's discounted return, and how many episodes reached the goal."""
@@ -46,11 +43,10 @@ def plot(path: Path, title: str, training: list[float], evaluation: list[float])
 @click.command(help=__doc__)
 @click.option("--agent", "name", type=click.Choice(agents.AGENTS), required=True)
 @agents.max_speed_option
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="Try another if right code doesn't learn.")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Try another if right code doesn't learn.")
 @click.option("--episodes", type=click.IntRange(min=1), default=3500, show_default=True, help="Of training.")
 @agents.needs_submission
-def main(name: str, max_speed: float | None, seed: int | None, episodes: int) -> None:
-    seed = DEFAULT_SEEDS[name] if seed is None else seed
+def main(name: str, max_speed: float | None, seed: int, episodes: int) -> None:
     random.seed(seed)
     np.random.seed(seed)
     mdp, agent = agents.build(name, max_speed)

@@ -156,8 +156,8 @@ class FixedRLAlgorithm(RLAlgorithm):
         self.pi, self.actions, self.explorationProb = pi, actions, explorationProb
 
     def getAction(self, state: StateT, explore: bool = True) -> ActionT:
-        wanders = explore and random.random() < self.explorationProb
-        return self.pi.get(state, random.choice(self.actions)) if not wanders else random.choice(self.actions)
+        fallback = random.choice(self.actions)
+        return self.pi.get(state, fallback) if random.random() >= explore * self.explorationProb else fallback
 
 
 class RandomAgent(RLAlgorithm):

@@ -136,7 +136,7 @@ def approaches(
 ) -> Approach:
     """Near the limit but never on it, so that < and <= agree. Overshoots are in units of the force."""
     limit, direction = pick(draw, limits), pick(draw, (1, -1))
-    overshoot = pick(draw, overshoots or (-0.5, 0.5, -1.5, -0.95, -0.05, 0.05, 0.95, -1.05, -8))
+    overshoot = pick(draw, overshoots or (-0.5, 0.5, -1.5, -0.95, -0.05, 0.05, 0.95, -1.05, -6.5))
     speed = min(limit or 0.066, 0.066) + overshoot * physics.get("force", car.FORCE)
     position = pick(draw, (0.0, -0.5, -1.0, 0.3, -0.25, -0.8))
     return Approach(position, round(direction * speed, 9), limit, picks(draw, Q_VALUES, 3), **physics)

@@ -64,7 +64,7 @@ def coefficients(student: Any, case: Point) -> Floats:
     [(repeated, times)] = Counter(map(tuple, table.tolist())).most_common(1)
     if times > 1:
         fail(
-            f"Each combination of coefficients should have one feature, always in the same place. Judged by the states\n"
+            f"Each combination of coefficients should have one feature, in a fixed place. Judged by the states\n"
             f"{show(states)}, {times} of your features have the coefficients {show(repeated)}: {show(features)}"
         )
     return table

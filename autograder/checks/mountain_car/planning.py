@@ -93,7 +93,7 @@ def example_problem(discount: float, level: float, seed: int = 0) -> Problem:
 
 
 def experience(model: Model, end: Any = END) -> list[list[Transition]]:
-    """Two rounds that show the model's probabilities. Their rewards are too high, then too low, and right on average."""
+    """Two rounds that show the model's probabilities. Rewards are too high, then too low: right on average."""
     return [
         [
             (state, action, reward + error * (1 + action % 3), nextState, nextState == end)
@@ -123,8 +123,9 @@ def expect_values(policy: Any, problem: Problem) -> None:
     for probe, state, side in problem.probes():
         if action_in(policy, probe) != side:
             value, margin = show(problem.values[state]), f"{problem.margin:.2g}"
+            error, offer = ("high", "more") if side else ("low", "less")
             fail(
-                f"The value of state {state} should be {value}, but your policy treats it as too {'high' if side else 'low'}.\n"
-                f"To see this we added a state {probe}, where action 0 leads to state {state} and action 1 ends the game\n"
-                f"for {margin} {'more' if side else 'less'} than discount * {value}. Your policy chose {policy[probe]}."
+                f"The value of state {state} should be {value}, but your policy treats it as too {error}.\n"
+                f"To see this we added state {probe}, where action 0 leads to state {state} and action 1 ends the\n"
+                f"game for {margin} {offer} than discount * {value}. Your policy chose {policy[probe]} there."
             )

@@ -15,10 +15,8 @@ class StoppedCarRubric(Rubric, frozen=True, kw_only=True):
             raise ValueError("zero_line must be below pass_line, which can be at most 10, the best return")
 
     def statements(self) -> list[str]:
-        return [
-            f"PASS_LINE = {self.pass_line:g}",
-            f"A mean score of {self.pass_line:g} earns full marks, and credit falls linearly to 0 at {self.zero_line:g}",
-        ]
+        credit = f"{self.pass_line:g} earns full marks, and credit falls linearly to 0 at {self.zero_line:g}"
+        return [f"PASS_LINE = {self.pass_line:g}", credit]
 
 
 ASSIGNMENT = Assignment(

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from autograder.checks.stopped_car import properties as ask
 from autograder.checks.stopped_car.cases import GAMMAS, Decision, Episode, decisions, episodes
-from autograder.checks.toolkit import cases, expect_close, picks
+from autograder.checks.toolkit import cases, expect_close, pick, picks
 
 hidden = visibility("hidden")  # the rubric decides when they are shown
 PLAIN_DECISIONS = decisions(highest_order=3)
