@@ -1,0 +1,120 @@
+"""Ways to run the product as its users do."""
+
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import jsonschema
+
+from autograder.assignment import ROOT, load_assignment
+from autograder.judge.catalogue import load_mistakes
+
+STOPPED, MOUNTAIN = load_assignment("stopped-car"), load_assignment("mountain-car")
+SCHEMA = json.loads(Path(__file__).with_name("results.schema.json").read_text())
+
+
+def solution(assignment):
+    return assignment.solution.read_text()
+
+
+def blank(assignment):
+    return (assignment.template_dir / assignment.upload).read_text()
+
+
+def variant(assignment, name):
+    return (assignment.reference_dir / "variants" / f"{name}.py").read_text()
+
+
+def mistake(assignment, name):
+    [found] = [each for each in load_mistakes(assignment) if each.id == name]
+    return found.applied_to(assignment.solution).decode()
+
+
+def edited(text, old, new):
+    assert old in text
+    return text.replace(old, new, 1)
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder
+
+
+def zipped(files):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+def unzip(archive, folder):
+    with zipfile.ZipFile(archive) as opened:
+        opened.extractall(folder)
+    return folder
+
+
+def run(*command, env=None, **options):
+    options = {"capture_output": True, "encoding": "utf-8", "errors": "replace", "timeout": 400} | options
+    return subprocess.run(list(map(str, command)), env=os.environ | (env or {}), **options)
+
+
+def autograder(*arguments, **options):
+    return run(sys.executable, "-m", "autograder", *arguments, **options)
+
+
+def copy_project(folder):
+    """`autograder(..., cwd=folder)` then runs the copy."""
+    for name in ("autograder", "reference", "student_template"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("setup.sh", "run_autograder", "requirements.txt", "pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def read_results(path):
+    results = json.loads(path.read_text())
+    jsonschema.validate(results, SCHEMA)
+    assert all(0 <= test["score"] <= test["max_score"] for test in results["tests"])
+    assert abs(results["score"] - sum(test["score"] for test in results["tests"])) < 1e-6
+    return results
+
+
+def lay_out_gradescope(archive, root, files):
+    """As Gradescope would after setup.sh, with this Python standing in for the one that it installs."""
+    unzip(archive, root / "source")
+    shutil.copy(root / "source" / "run_autograder", root)
+    (root / "submission").mkdir()
+    write(root / "submission", files)
+    write(root, {"submission_metadata.json": '{"previous_submissions": []}'})
+    (root / "runtime").mkdir()
+    (root / "runtime" / "venv").symlink_to(sys.prefix)
+    import matplotlib
+
+    (root / "runtime" / "matplotlib").symlink_to(matplotlib.get_cachedir())
+    return root
+
+
+def run_autograder(root, *prefix, **env):
+    done = run(*prefix, "bash", root / "run_autograder", env={"AUTOGRADER_ROOT": str(root)} | env, cwd=root)
+    assert done.returncode == 0, done.stderr
+    return read_results(root / "results" / "results.json")
+
+
+def all_text(results):
+    return "\n".join([results["output"], *(test["output"] for test in results["tests"])])
+
+
+def result_of(grade, check):
+    [found] = [result for result in grade.checks if result.id == check]
+    return found
+
+
+def lost(grade):
+    return {result.part for result in grade.selected if result.status != "passed"}

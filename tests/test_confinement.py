@@ -1,0 +1,158 @@
+"""Confinement for each kind of user and kernel, and the ceilings on time and memory."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from accidents import CHEATS, in_returns
+from helpers import (
+    MOUNTAIN,
+    STOPPED,
+    all_text,
+    autograder,
+    blank,
+    copy_project,
+    edited,
+    lay_out_gradescope,
+    read_results,
+    run,
+    run_autograder,
+    solution,
+    write,
+)
+
+from autograder.errors import CannotGrade
+from autograder.judge.hosts import open_host
+
+SOMEONE = {"user": 4242, "group": 4242, "extra_groups": []} if os.geteuid() == 0 else {}
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+
+
+@pytest.fixture
+def open_folder():
+    """One that other users can enter, unlike pytest's."""
+    try:
+        run(sys.executable, "-c", "import numpy", cwd="/", check=True, **SOMEONE)
+    except (PermissionError, subprocess.CalledProcessError):
+        pytest.skip("other users can't run this Python")
+    folder = Path(tempfile.mkdtemp())
+    folder.chmod(0o755)
+    yield folder
+    shutil.rmtree(folder)
+
+
+def remove_landlock(project):
+    path = project / "autograder" / "worker" / "confine.py"
+    path.write_text(edited(path.read_text(), "self._landlock = landlock_version()", "self._landlock = 0"))
+
+
+def cheating(name, root):
+    return CHEATS[name].files["my_hw6.py"].replace("<ROOT>", str(root))
+
+
+@pytest.mark.parametrize("name", ["reading the reference", "writing results.json", "signalling the judge"])
+def test_a_user_who_is_not_root_is_protected(name, open_folder):
+    project = copy_project(open_folder / "source")
+    write(open_folder, {"my_hw6.py": cheating(name, open_folder), "results/results.json": "mine"})
+    if SOMEONE:
+        run("chown", "-R", "4242", open_folder)
+    command = ["grade", "stopped-car", open_folder / "my_hw6.py", "--only", "returns-sums"]
+    options = {"cwd": project, "env": {"HOME": str(open_folder)}, **SOMEONE}
+    assert "Score: 0/6" in autograder(*command, **options).stdout
+    assert (open_folder / "results" / "results.json").read_text() == "mine"
+    assert "Score: 6/6" in autograder(*command, "--trust-submissions", **options).stdout
+
+
+def test_grade_refuses_where_the_reference_would_be_readable(open_folder):
+    remove_landlock(copy_project(open_folder))
+    refused = autograder("grade", "stopped-car", STOPPED.solution, cwd=open_folder)
+    assert refused.returncode == 2
+    assert "could read" in refused.stderr and "--trust-submissions" in refused.stderr
+
+
+def test_other_systems_refuse(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with pytest.raises(CannotGrade, match="--trust-submissions"):
+        open_host(STOPPED, confined=True)
+
+
+@as_root
+@pytest.mark.parametrize("name", ["reading the reference", "reading the metadata", "writing results.json"])
+def test_gradescope_is_safe_without_landlock(name, dist, open_folder):
+    lay_out_gradescope(dist / "stopped-car-gradescope.zip", open_folder, {"my_hw6.py": cheating(name, open_folder)})
+    remove_landlock(open_folder / "source")
+    assert run_autograder(open_folder)["score"] == 40
+
+
+@as_root
+def test_hidden_inputs_cannot_be_carried_into_view(dist, open_folder):
+    """Without Landlock a world-writable folder does carry them, but only to checks that are hidden too."""
+    (drop := open_folder / "drop").mkdir()
+    drop.chmod(0o777)
+    smuggle = f"""
+if 0.3 in list(rewards):
+    open("{drop}/x", "w").write("SMUGGLED")
+if os.path.exists("{drop}/x"):
+    raise ValueError(open("{drop}/x").read())
+if gamma == 0.25:
+    raise ValueError("nothing yet")"""
+    lay_out_gradescope(dist / "stopped-car-gradescope.zip", open_folder, {"my_hw6.py": in_returns(smuggle)})
+    remove_landlock(open_folder / "source")
+    results = run_autograder(open_folder)
+    shown = results | {"tests": [test for test in results["tests"] if test["visibility"] == "visible"]}
+    assert "ValueError: SMUGGLED" in all_text(results)
+    assert "nothing yet" in all_text(shown) and "ValueError: SMUGGLED" not in all_text(shown)
+
+
+@as_root
+def test_student_code_is_not_root(grade):
+    result = grade(STOPPED, in_returns("raise ValueError(f'uid {os.getuid()}')"), "returns-sums").selected[0]
+    assert "uid 65534" in result.message
+
+
+def test_threads_and_the_standard_library_still_work(grade):
+    code = (
+        "import concurrent.futures as f, fractions, tempfile\nf.ThreadPoolExecutor().submit(tempfile.mktemp).result()"
+    )
+    assert grade(STOPPED, in_returns(code), "returns").score == 10
+
+
+def peak_megabytes(*arguments):
+    """Of the command and all that it starts, with shared pages counted once."""
+    peak = 0
+    with psutil.Popen([sys.executable, "-m", "autograder", *arguments], stdout=subprocess.DEVNULL) as command:
+        while command.poll() is None:
+            try:
+                peak = max(peak, sum(each.memory_full_info().pss for each in [command, *command.children(True)]))
+            except psutil.Error:
+                continue
+            time.sleep(0.01)
+    return peak / 2**20
+
+
+def test_greedy_workers_stay_under_the_memory_ceiling(tmp_path):
+    hoard = """
+global hoard
+hoard = []
+try:
+    while True:
+        hoard.append(b"x" * 2**20)
+except MemoryError:
+    del hoard[-8:]
+time.sleep(0.4)
+os._exit(0)"""
+    write(tmp_path, {"my_hw6.py": in_returns(hoard, solution(STOPPED))})
+    assert 200 < peak_megabytes("grade", "stopped-car", tmp_path) < 600
+
+
+def test_a_file_that_always_hangs_is_told_where(tmp_path):
+    hanging = blank(MOUNTAIN).replace("raise NotImplementedError", "while True: pass")
+    write(tmp_path, {"submission.py": hanging, "quick.toml": "limits.call_seconds = 0.1"})
+    autograder("grade", "mountain-car", tmp_path, "--rubric", tmp_path / "quick.toml", "--json", tmp_path / "out")
+    assert all("while True: pass" in test["output"] for test in read_results(tmp_path / "out")["tests"])

@@ -1,0 +1,175 @@
+"""What a student is told, and charged, for wrong code."""
+
+import re
+
+import pytest
+from accidents import RETURNS_LINE, in_returns
+from helpers import MOUNTAIN, STOPPED, edited, lost, mistake, result_of, solution, variant
+
+from autograder.judge.checks import load_checks
+
+QUICK = {STOPPED.name: list(STOPPED.parts)[:-1], MOUNTAIN.name: list(MOUNTAIN.parts)[:-1]}
+
+
+def quick(grade, assignment, source):
+    return grade(assignment, source, *QUICK[assignment.name])
+
+
+def hints(grade):
+    return {result.hint.mistake for result in grade.checks if result.hint}
+
+
+def test_a_wrong_gradient_gets_the_smallest_input(grade):
+    message = result_of(grade(STOPPED, mistake(STOPPED, "gradient-of-log"), "gradient"), "gradient-differences").message
+    assert "expected 0.25, got 0.5" in message
+    assert "2 actions and a Fourier basis of order 0\n  theta = [[0], [0]]" in message
+
+
+def test_an_exception_shows_the_students_line_and_none_of_ours(grade):
+    source = in_returns("print('so far', len(rewards))\nFourierBasis(None, 1)")
+    message = grade(STOPPED, source, "returns-sums").selected[0].message
+    assert f"my_hw6.py, line {RETURNS_LINE + 1}, in compute_sum_of_discounted_rewards\n    FourierBasis(" in message
+    assert re.findall(r"\w+\.py", message) == ["my_hw6.py"]
+    assert message.endswith("Your code printed:\n  so far 1")
+
+
+def test_a_missing_function_costs_its_part_and_the_nearest_name_is_offered(grade):
+    result = grade(MOUNTAIN, edited(solution(MOUNTAIN), "def valueIteration", "def value_iteration"))
+    assert "nearest name that it has is value_iteration" in result_of(result, "3a-chain").message
+    assert result.part_scores == {"3a": 0, "3b": 10, "4a": 10, "4b": 5, "4c": 10, "5c": 6, "learning": 3}
+
+
+@pytest.mark.parametrize(
+    ("assignment", "name", "part", "saved"),
+    [
+        (STOPPED, "softmax-negated", "softmax", "logprob-differences"),
+        (STOPPED, "returns-undiscounted", "returns", "update-direction"),
+        (MOUNTAIN, "vi-no-discount", "3a", "3b-model"),
+        (MOUNTAIN, "linear-q-not-summed", "4c", "5c-limit"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_one_bug_costs_once(assignment, name, part, saved, grade):
+    result = quick(grade, assignment, mistake(assignment, name))
+    assert lost(result) == {part}
+    assert "so one bug costs once" in result_of(result, saved).feedback
+
+
+def test_a_selection_scores_as_in_a_whole_run(grade):
+    result = grade(STOPPED, mistake(STOPPED, "softmax-negated"), "update")
+    assert (result.score, result.max_score, result.exit_status) == (10, 80, 0)
+
+
+def test_two_bugs_cost_twice_and_get_two_hints(grade):
+    source = edited(mistake(STOPPED, "softmax-negated"), "return np.exp(logp) * dtheta", "return dtheta")
+    result = quick(grade, STOPPED, source)
+    assert (lost(result), hints(result)) == ({"softmax", "gradient"}, {"softmax-negated", "gradient-of-log"})
+
+
+def test_gradients_defined_by_each_other_do_not_both_score(grade):
+    circular = "p = self.get_action_probabilities(self.basis.encode(state))[action]\n        "
+    circular += "return self.gradient_prob(state, action) / p, np.log(p)"
+    result = quick(grade, STOPPED, edited(solution(STOPPED), "features = self.basis.encode(state)", circular))
+    assert lost(result) == {"gradient"}
+
+
+@pytest.mark.parametrize(
+    ("assignment", "style", "old", "new", "name"),
+    [
+        (STOPPED, "pure_python", "gamma**k * reward", "reward", "returns-undiscounted"),
+        (STOPPED, "backwards", "gradient_prob(states.pop(), actions.pop())", "gradient_logprob(states.pop(), actions.pop())[0]", "update-log-gradient"),
+        (STOPPED, "einsum", "np.log(pi)", "np.log10(pi)", "logprob-base-ten"),
+        (MOUNTAIN, "plain_loops", "abs(newV[state] - V.get(state, 0))", "newV[state] - V.get(state, 0)", "vi-no-abs"),
+        (MOUNTAIN, "random_ties", "(r + discount * V[s])", "(r + V[s])", "vi-no-discount"),
+        (MOUNTAIN, "numpy_arrays", " * (not terminal)", "", "tabular-ignores-terminal"),
+        (MOUNTAIN, "numpy_arrays", "- np.cos(3 * state[0])", "+ np.cos(3 * state[0])", "constraint-gravity-sign"),
+        (MOUNTAIN, "q_iteration", "numpy.pi * sum", "sum", "fourier-no-pi"),
+        (MOUNTAIN, "course_starter", "self.rTotal[key][s] / n", "self.rTotal[key][s]", "model-summed-rewards"),
+        (MOUNTAIN, "course_starter", "explore and random.random() < explorationProb:\n            return random.choice(valid)", "random.random() < explorationProb:\n            return random.choice(valid)", "constraint-always-explores"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and re.fullmatch(r"[\w-]+", value) else "",
+)  # fmt: skip
+def test_a_mistake_typed_into_a_variant_gets_the_same_hint(assignment, style, old, new, name, grade):
+    assert hints(quick(grade, assignment, edited(variant(assignment, style), old, new))) == {name}
+
+
+@pytest.mark.parametrize(
+    ("assignment", "old", "new"),
+    [
+        (STOPPED, "reward + gamma * later", "reward + gamma**2 * later"),
+        (STOPPED, "alpha * G *", "2 * alpha * G *"),
+        (STOPPED, "outputs = self.theta.dot(x)", "outputs = self.thta.dot(x)"),
+        (MOUNTAIN, "np.cos(np.pi * sums)", "np.sin(np.pi * sums)"),
+        (MOUNTAIN, "target = reward +", "target = -reward +"),
+        (MOUNTAIN, "(reward + discount * V", "(reward - discount * V"),
+    ],
+    ids=lambda value: "",
+)
+def test_an_unknown_mistake_gets_no_hint(assignment, old, new, grade):
+    result = quick(grade, assignment, edited(solution(assignment), old, new))
+    assert lost(result) and not hints(result)
+
+
+def test_hard_coding_the_public_cases_fails_the_hidden_ones(grade):
+    from autograder.judge.grader import Grader
+    from autograder.judge.hosts import open_host
+    from autograder.intake import Upload
+
+    with open_host(STOPPED, confined=False) as host:
+        grader = Grader(STOPPED, STOPPED.rubric(), host)
+        grader.grade(Upload(STOPPED.solution.read_bytes()), ["returns-sums"])
+    [check] = [check for check in grader.checks if check.id == "returns-sums"]
+    cases = [inputs["case"] for inputs in check.known_inputs]
+    table = {(*case.rewards, case.gamma): case.returns for case in cases}
+    result = grade(STOPPED, in_returns(f"return {table}.get((*rewards, gamma), rewards)"), "returns")
+    assert [each.status for each in result.selected] == ["passed", "failed"]
+
+
+def test_overflow_is_advice_and_costs_nothing(grade):
+    [result] = grade(STOPPED, variant(STOPPED, "course_template"), "softmax-example").selected
+    assert result.status == "passed" and "overflow" in result.feedback
+    assert grade(STOPPED, solution(STOPPED), "softmax-example").selected[0].feedback == ""
+
+
+def test_the_courses_own_blanks_score_nothing(grade):
+    bodies = iter(
+        [
+            "return np.zeros(self.n_actions)",
+            "return np.zeros_like(self.theta), 0.0",
+            "return np.zeros_like(self.theta)",
+            "return []",
+            "pass",
+            "order, alpha, gamma = 1, 0.1, 1.0",
+        ]
+    )
+    text = (STOPPED.template_dir / STOPPED.upload).read_text()
+    assert grade(STOPPED, re.sub("raise NotImplementedError", lambda _: next(bodies), text)).score == 0
+    text = (MOUNTAIN.template_dir / MOUNTAIN.upload).read_text()
+    for body in ("pass", 'raise Exception("Not implemented yet")'):
+        assert grade(MOUNTAIN, text.replace("raise NotImplementedError", body)).score == 0
+
+
+def test_a_summed_update_is_told_before_it_tunes(grade):
+    result = grade(STOPPED, mistake(STOPPED, "update-summed"), "update")
+    assert result.score == 8
+    assert "before you tune" in result_of(result, "update-order").message
+
+
+def test_a_limit_read_two_ways_loses_points(grade):
+    source = edited(
+        solution(MOUNTAIN),
+        "if coasting + (a - 1) * self.force < limit",
+        "if size(coasting + (a - 1) * self.force) < limit",
+    )
+    source = edited(source, "        safe = [", "        size = abs if explore else float\n        safe = [")
+    assert "limits signed speed" in result_of(grade(MOUNTAIN, source, "5c-limit"), "5c-limit").message
+
+
+@pytest.mark.parametrize("assignment", [STOPPED, MOUNTAIN], ids=["stopped", "mountain"])
+def test_every_part_but_learning_has_public_and_hidden_checks(assignment):
+    kinds = {(check.part, check.hidden) for check in load_checks(assignment, assignment.rubric())}
+    assert kinds == {(part, hidden) for part in assignment.parts for hidden in (False, True)} - {("learning", True)}
+
+
+def test_mountain_car_runs_two_thousand_cases(grade):
+    assert sum(result.cases for result in grade(MOUNTAIN, solution(MOUNTAIN)).checks) >= 2000

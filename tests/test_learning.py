@@ -1,0 +1,48 @@
+"""The stopped car's learning check: its stopping rule, its credit and its time limit."""
+
+import numpy as np
+import pytest
+from helpers import STOPPED, autograder, edited, read_results, solution, write
+
+from autograder.checks.stopped_car.learning import is_clear, replay
+from autograder.errors import Failure
+
+
+@pytest.mark.parametrize(
+    ("score", "count", "clear"),
+    [(10, 4, False), (8.2, 6, True), (8.1, 6, False), (0, 8, False), (6.5, 10, True), (6.6, 10, False)],
+)
+def test_stopping_rule(score, count, clear):
+    assert is_clear(np.full(count, score), 7.5) == clear
+
+
+def test_returns_come_from_the_replay():
+    assert replay([[0.0, 10.0], [9.9, 9.0]], bytes(20) + b"\1") == [-10, -10]
+    assert replay([[8.0, 0.11]], b"\1") == [10]
+    for actions in (bytes(19), bytes(21), [10.0]):
+        with pytest.raises(Failure):
+            replay([[0.0, 10.0]], actions)
+
+
+def learning_result(tmp_path, source, rubric):
+    write(tmp_path, {"my_hw6.py": source, "rubric.toml": rubric})
+    options = ["--only", "learning", "--rubric", tmp_path / "rubric.toml", "--json", tmp_path / "out"]
+    autograder("grade", "stopped-car", tmp_path, *options)
+    return read_results(tmp_path / "out")
+
+
+def test_credit_falls_linearly(tmp_path):
+    results = learning_result(tmp_path, edited(solution(STOPPED), "= 0.03", "= 0.0"), "zero_line = -2.5")
+    mean = results["leaderboard"][0]["value"]
+    assert 2 < mean < 3.6  # a random policy
+    assert results["score"] == pytest.approx(30 * (mean + 2.5) / 10, abs=0.01)
+
+
+def test_what_has_finished_is_graded_at_the_time_limit(tmp_path):
+    # Each lifetime burns 1.5 s of CPU in its first episodes, so a second pair can't fit.
+    burn = "    import time\n    until = time.process_time() + 0.1\n"
+    burn += "    while time.process_time() < min(until, 1.5):\n        pass\n    returns = []\n"
+    source = edited(solution(STOPPED), "    returns = []\n", burn)
+    results = learning_result(tmp_path, source, "limits.learning_seconds = 6.5")
+    assert "time limit was reached" in results["tests"][-1]["output"]
+    assert results["score"] == 30

@@ -1,0 +1,101 @@
+"""The judge survives whatever a worker says."""
+
+import io
+import json
+
+import numpy as np
+import pytest
+from helpers import MOUNTAIN, STOPPED
+from hypothesis import example, given, seed, settings
+from hypothesis import strategies as st
+
+from autograder.errors import Failure, Refusal
+from autograder.judge.checks import load_checks
+from autograder.judge.connection import Connection
+from autograder.judge.hosts import Host, Process
+from autograder.judge.program import Program
+from autograder.judge.runner import run_check
+from autograder.judge.sessions import Setting
+from autograder.rubric import Limits
+from autograder.worker import wire
+
+
+class Scripted(Host):
+    """Each worker says the same bytes, and then dies."""
+
+    def __init__(self, said):
+        self.said = said
+
+    def start(self, owner, limits):
+        return Process(0, io.BytesIO(), io.BytesIO(self.said), io.BytesIO(self.said))
+
+    def kill(self, process):
+        process.status = -11
+
+    def close(self):
+        pass
+
+
+def returned(value):
+    return wire.encode(wire.Returned(wire.pack(value), "", 0.0)) + b"\n"
+
+
+tags = st.sampled_from(["Returned", "Raised", "Stuck", "Asked", "Reached", "Items", "Pairs", "Array", "Blob", "Opaque"])
+atoms = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.sampled_from(["float64", "busy", ""])
+near_misses = st.recursive(atoms, lambda inner: st.builds(lambda tag, rest: [tag, *rest], tags, st.lists(inner)))
+keys = st.none() | st.integers(-1, 3) | st.tuples(st.integers(0, 3), st.integers(0, 3))
+values = st.recursive(
+    atoms | st.binary() | st.lists(st.floats(), max_size=4).map(np.array) | st.just(object()),
+    lambda inner: st.lists(inner, max_size=4) | st.tuples(inner, inner) | st.dictionaries(keys, inner, max_size=4),
+    max_leaves=10,
+)
+lines = st.binary() | near_misses.map(lambda message: json.dumps(message).encode() + b"\n") | values.map(returned)
+
+
+@seed(1)
+@settings(max_examples=1500, deadline=None, database=None)
+@given(st.lists(lines, max_size=3).map(b"".join))
+@example(b'["Returned",' + b'["Items",false,[' * 50_000 + b"]]" * 50_000 + b',"",0]\n')
+@example(b'["Returned",["Array","float64",[2097152,2097152,2097152,0],""],"",0]\n')
+@example(b'["Returned",["Pairs",["Items",false,[["Items",false,[]]]],["Items",false,[1]]],"",0]\n')
+@example(b'["Raised","blank","",[[-5,"f"],[99999999999999999999,"\\u0000"]],""]\n')
+@example(b"x" * (wire.MAX_LINE + 1))
+def test_any_bytes_give_a_value_or_a_failure(said):
+    with Connection(Scripted(said), Program("f.py", b"x = 1"), Limits(), float("inf")) as worker:
+        try:
+            worker.request("read", (0, ()))
+        except Failure as failure:
+            assert str(failure) or b"Raised" in said
+        else:
+            assert b"Returned" in said
+
+
+PUBLIC = [
+    (each, check) for each in (STOPPED, MOUNTAIN) for check in load_checks(each, each.rubric()) if not check.hidden
+]
+
+
+@seed(2)
+@settings(max_examples=600, deadline=None, database=None, suppress_health_check=["nested_given"])
+@given(st.sampled_from(PUBLIC), values)
+def test_no_well_formed_reply_breaks_a_check(chosen, value):
+    assignment, check = chosen
+    host = Scripted(returned([]) + returned(value) * 3)
+    setting = Setting(assignment, host, Program("f.py", b""), Limits(), float("inf"))
+    assert run_check(check, setting, assignment.rubric(), print).result.status != "fault"
+
+
+def test_a_forged_first_load_cannot_break_the_judge():
+    from autograder.judge.loading import prepare
+
+    compiled = returned({"code": b"x", "names": [], "lines": [1]})
+    program = prepare(Scripted(compiled + returned([(7, "a"), 3, (0, "b")])), Program("f.py", b"x"), Limits(), 1e18)
+    assert len(program.notes) == 1
+    with pytest.raises(Refusal):
+        prepare(Scripted(compiled + b'["Reached",-4]\n'), Program("f.py", b"x"), Limits(), 1e18)
+
+
+def test_plain_data_crosses_unchanged():
+    value = {(1, 2): [None, True, 3, -0.5, float("inf"), "\u03b8", (b"\0",)]}
+    assert wire.unpack(wire.decode(returned(value)).value) == value
+    assert wire.unpack(wire.decode(returned(np.eye(2, dtype=np.float32).T)).value).tolist() == [[1, 0], [0, 1]]
