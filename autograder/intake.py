@@ -72,6 +72,15 @@ def entries_at(path: Path) -> Iterator[Entry]:
                 yield Entry(inside, file.stat().st_size, partial(_open, file))
 
 
+def open_zip(file: Path | IO[bytes]) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(file)
+    # Without its own index, a zip opens as the last zip that it holds. Up to 4 bytes can be a marker.
+    if min((member.header_offset for member in archive.infolist()), default=0) > 4:
+        archive.close()
+        raise zipfile.BadZipFile("it was cut short")
+    return archive
+
+
 def entries_in(archive: zipfile.ZipFile) -> Iterator[Entry]:
     for member in sorted(archive.infolist(), key=lambda member: member.filename):
         path = PurePosixPath(member.filename.replace("\\", "/"))
@@ -94,7 +103,9 @@ def _choose(assignment: Assignment, files: list[Entry]) -> Upload:
         if sum(file.size for file in zips) > MAX_ZIP:
             raise Refusal(f"The upload is too large: it has over {MAX_ZIP // MB} MB of zips.")
         files = files + [inner for file in zips for inner in _unzip(file)]
-        sources = _named(assignment, files) or _renamed(assignment, files)
+        sources = _named(assignment, files)
+    if all(_is_blank(assignment, source) for source in sources.values()):
+        sources |= _renamed(assignment, files)
     if not sources:
         raise Refusal(_why_nothing(assignment, files))
 
@@ -138,7 +149,7 @@ def _read(files: list[Entry]) -> dict[PurePosixPath, bytes]:
 
 def _unzip(file: Entry) -> list[Entry]:
     try:
-        archive = zipfile.ZipFile(io.BytesIO(file.read(MAX_ZIP)))
+        archive = open_zip(io.BytesIO(file.read(MAX_ZIP)))
     except UNREADABLE as error:
         raise Refusal(f"{file.path} is not a zip that can be opened: {error}") from error
     members = archive.infolist()

@@ -6,7 +6,10 @@ import pytest
 from accidents import RETURNS_LINE, in_returns
 from helpers import MOUNTAIN, STOPPED, edited, lost, mistake, result_of, solution, variant
 
+from autograder.intake import Upload
 from autograder.judge.checks import load_checks
+from autograder.judge.grader import Grader
+from autograder.judge.hosts import open_host
 
 QUICK = {STOPPED.name: list(STOPPED.parts)[:-1], MOUNTAIN.name: list(MOUNTAIN.parts)[:-1]}
 
@@ -77,7 +80,13 @@ def test_gradients_defined_by_each_other_do_not_both_score(grade):
     ("assignment", "style", "old", "new", "name"),
     [
         (STOPPED, "pure_python", "gamma**k * reward", "reward", "returns-undiscounted"),
-        (STOPPED, "backwards", "gradient_prob(states.pop(), actions.pop())", "gradient_logprob(states.pop(), actions.pop())[0]", "update-log-gradient"),
+        (
+            STOPPED,
+            "backwards",
+            "_prob(states.pop(), actions.pop())",
+            "_logprob(states.pop(), actions.pop())[0]",
+            "update-log-gradient",
+        ),
         (STOPPED, "einsum", "np.log(pi)", "np.log10(pi)", "logprob-base-ten"),
         (MOUNTAIN, "plain_loops", "abs(newV[state] - V.get(state, 0))", "newV[state] - V.get(state, 0)", "vi-no-abs"),
         (MOUNTAIN, "random_ties", "(r + discount * V[s])", "(r + V[s])", "vi-no-discount"),
@@ -85,10 +94,16 @@ def test_gradients_defined_by_each_other_do_not_both_score(grade):
         (MOUNTAIN, "numpy_arrays", "- np.cos(3 * state[0])", "+ np.cos(3 * state[0])", "constraint-gravity-sign"),
         (MOUNTAIN, "q_iteration", "numpy.pi * sum", "sum", "fourier-no-pi"),
         (MOUNTAIN, "course_starter", "self.rTotal[key][s] / n", "self.rTotal[key][s]", "model-summed-rewards"),
-        (MOUNTAIN, "course_starter", "explore and random.random() < explorationProb:\n            return random.choice(valid)", "random.random() < explorationProb:\n            return random.choice(valid)", "constraint-always-explores"),
+        (
+            MOUNTAIN,
+            "course_starter",
+            "explore and random.random() < explorationProb:\n            return random.choice(valid)",
+            "random.random() < explorationProb:\n            return random.choice(valid)",
+            "constraint-always-explores",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) and re.fullmatch(r"[\w-]+", value) else "",
-)  # fmt: skip
+)
 def test_a_mistake_typed_into_a_variant_gets_the_same_hint(assignment, style, old, new, name, grade):
     assert hints(quick(grade, assignment, edited(variant(assignment, style), old, new))) == {name}
 
@@ -111,10 +126,6 @@ def test_an_unknown_mistake_gets_no_hint(assignment, old, new, grade):
 
 
 def test_hard_coding_the_public_cases_fails_the_hidden_ones(grade):
-    from autograder.judge.grader import Grader
-    from autograder.judge.hosts import open_host
-    from autograder.intake import Upload
-
     with open_host(STOPPED, confined=False) as host:
         grader = Grader(STOPPED, STOPPED.rubric(), host)
         grader.grade(Upload(STOPPED.solution.read_bytes()), ["returns-sums"])

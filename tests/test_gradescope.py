@@ -56,7 +56,9 @@ def test_the_courses_own_starter_layout_grades_unchanged(gradescope):
 
 
 @pytest.mark.parametrize(
-    ("assignment", "name"), [(STOPPED, "update-log-gradient"), (MOUNTAIN, "tabular-always-explores")], ids=["s", "m"]
+    ("assignment", "name"),
+    [(STOPPED, "returns-discount-own-reward"), (MOUNTAIN, "tabular-always-explores")],
+    ids=["s", "m"],
 )
 def test_the_same_results_on_one_core_and_two(assignment, name, gradescope):
     root = gradescope(assignment, {assignment.upload: mistake(assignment, name)})

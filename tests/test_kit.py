@@ -14,7 +14,7 @@ both = pytest.mark.parametrize(("assignment", "points"), [(STOPPED, 60), (MOUNTA
 # Every Python that starts with this on its path lacks what Windows lacks.
 LIKE_WINDOWS = """
 import os, signal, sys
-del os.fork, os.setsid, os.killpg, os.sched_getaffinity, signal.setitimer, signal.alarm, signal.SIGPROF, signal.SIGKILL
+del os.fork, os.setsid, os.killpg, os.sched_getaffinity, signal.setitimer, signal.alarm, signal.SIGPROF
 sys.modules.update(dict.fromkeys(["resource", "fcntl", "pyseccomp"]))
 """
 

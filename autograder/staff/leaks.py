@@ -10,6 +10,7 @@ from autograder.rubric import Rubric
 from autograder.staff.blank import REGION
 
 DISTINCTIVE = 36  # characters. Shorter lines, such as `return random.choice(self.actions)`, occur innocently.
+DISTINCTIVE_PAIR = 16  # for two lines in a row
 
 
 def find_leak(assignment: Assignment, rubric: Rubric, kit: dict[str, bytes]) -> str | None:
@@ -26,7 +27,7 @@ def _secrets(assignment: Assignment, rubric: Rubric) -> Iterator[tuple[str, str]
     given = _squeezed(REGION.sub("", solution))
     for _, region in REGION.findall(solution):
         code = [line.partition("  #")[0] for line in region.splitlines() if line.strip()]
-        pairs = ["\n".join(pair) for pair in pairwise(code) if len(_squeezed("".join(pair))) >= DISTINCTIVE / 2]
+        pairs = ["\n".join(pair) for pair in pairwise(code) if len(_squeezed("".join(pair))) >= DISTINCTIVE_PAIR]
         for secret in (*_distinctive(code), *pairs) if len(code) > 1 else code:
             if _squeezed(secret) not in given:
                 yield "solution text", secret

@@ -13,7 +13,7 @@ import msgspec
 import yaml
 
 from autograder.errors import CannotGrade, Refusal
-from autograder.intake import MB, UNREADABLE, Entry, entries_at, entries_in, is_clutter
+from autograder.intake import MB, UNREADABLE, Entry, entries_at, entries_in, is_clutter, open_zip
 from autograder.results import printable
 
 METADATA = "submission_metadata.yml"
@@ -67,7 +67,7 @@ def open_class(path: Path, out: Path) -> Iterator[list[Submission]]:
 
 def _export_files(path: Path, stack: ExitStack) -> list[Entry]:
     try:
-        archive = stack.enter_context(zipfile.ZipFile(path))
+        archive = stack.enter_context(open_zip(path))
         if damaged := archive.testzip():
             raise zipfile.BadZipFile(f"{damaged} in it is damaged")
     except UNREADABLE as error:

@@ -61,12 +61,12 @@ class Server:
             if load.first:
                 self._send(wire.Reached(index))
             # What finished in the first load must not be cut short in a later one.
-            self._watchdog.call_seconds = STATEMENT_SECONDS if load.first and not is_import else IMPORT_SECONDS
+            self._watchdog.allow(STATEMENT_SECONDS if load.first and not is_import else IMPORT_SECONDS)
             try:
                 exec(code, vars(module))
             except BaseException as error:
                 raised.append((index, _summary(error)))
-        self._watchdog.call_seconds = call_seconds
+        self._watchdog.allow(call_seconds)
         _seed_everything(load.seed)  # the top level may have set a seed of its own
         return raised[:20]
 
@@ -139,7 +139,7 @@ class Channel:
 
     def _begin(self, limits: Limits) -> None:
         self._cpu_start = time.process_time()
-        self._watchdog.call_seconds = limits.call_seconds
+        self._watchdog.allow(limits.call_seconds)
         self._watchdog.cpu_deadline = self._cpu_start + limits.check_seconds
         self._printed.limit = limits.output_chars
 

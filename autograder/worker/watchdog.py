@@ -33,19 +33,28 @@ class Watchdog:
         self.watching = False
         self._give_up = give_up
         self._main = threading.get_ident()
+        self._has_backstop = False
 
     def start(self) -> None:
         faulthandler.enable(2)
         if hasattr(signal, "setitimer"):
             faulthandler.register(signal.SIGPROF, 2, chain=True)
+            self._has_backstop = True
         threading.Thread(target=self._watch, daemon=True).start()
+
+    def allow(self, call_seconds: float) -> None:
+        self.call_seconds = call_seconds
+        self._wind_backstop()
+
+    def _wind_backstop(self) -> None:
+        """It fires only if this thread is starved, as by one endless operation inside C."""
+        if self._has_backstop:
+            signal.setitimer(signal.ITIMER_PROF, min(self.call_seconds, 1e6) + 0.5)
 
     def _watch(self) -> None:
         call, call_start, waited = None, 0.0, 0.0
         while True:
-            if hasattr(signal, "setitimer"):
-                # Fires only if this thread is starved, as by one endless operation inside C.
-                signal.setitimer(signal.ITIMER_PROF, min(self.call_seconds, 1e6) + 0.5)
+            self._wind_backstop()
             time.sleep(TICK)
             if not self.watching:
                 call = None

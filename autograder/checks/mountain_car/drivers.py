@@ -51,8 +51,9 @@ def count_actions(module: Any, case: Situation, draws: int) -> Counter[int | Non
         agent.Q.update({(SEEN, action): value for action, value in case.values.items() if value})
     else:
         physics = case.physics if case.agent == CONSTRAINED else ()
-        agent = new(1, lambda state: np.ones(1), actions, 0.9, *physics, case.explorationProb)
-        agent.W, state = np.array([values]), np.array(state, float)
+        agent = new(2, lambda state: np.array([2.0, -1.0]), actions, 0.9, *physics, case.explorationProb)
+        decoys = 64.0 * np.arange(len(actions))  # they cancel in Q, and mislead code that ignores the features
+        agent.W, state = np.array([(values + decoys) / 2, decoys]), np.array(state, float)
     counts: Counter[int | None] = Counter()
     for _ in range(draws):
         agent.numIters = case.numIters

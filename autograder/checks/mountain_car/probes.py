@@ -42,9 +42,18 @@ def _world(index: int, rng: Generator) -> Model:
     }
 
 
+def _late_loss(level: float, later_actions: tuple[int, ...]) -> Model:
+    """A loss now and another four steps on, so that stopping early looks the same from the old V or the new."""
+    model: Model = {(0, action): [(END, 0.5, level * (1 + action)), (1, 0.5, level / 2)] for action in (0, 1)}
+    for state in range(1, 5):
+        model |= {(state, action): [(state + 1, 1.0, 8 * level * (state == 4))] for action in later_actions}
+    return model
+
+
 def _values(student: Any, index: int, rng: Generator) -> list[int]:
+    losses = {2: _late_loss(-20, (1,)), 3: _late_loss(-400, (0, 1)), 5: _late_loss(-700, (1,))}
     if index < 6:
-        model, discount, epsilon = _with_ladders(_world(index, rng), 0.7), 0.7, 0.001
+        model, discount, epsilon = _with_ladders(losses.get(index) or _world(index, rng), 0.7), 0.7, 0.001
     elif index < 8:  # values far smaller than the default epsilon
         model, discount, epsilon = {(0, 0): [(1, 1.0, 0.0)], (0, 1): [(END, 1.0, 5e-5)]}, 0.9, 1e-8
         model[1, 0] = [(1, 1.0, 1e-5 * (index - 5))]

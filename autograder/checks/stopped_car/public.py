@@ -136,7 +136,7 @@ def test_update_order(student: Any, case: Episode) -> None:
 
 @number("learning-curve")
 @weight(1)
-@patience(5)
+@patience(2)
 @leaderboard("Mean return")
 def test_learning(
     workers: Any, rubric: StoppedCarRubric, report: Report, rng: np.random.Generator, set_leaderboard_value: Any = None
