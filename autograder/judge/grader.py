@@ -156,7 +156,7 @@ class Grading:
                         advice = f"This builds on part {earlier[0]}, which failed too. Fix that first."
                         self.outcomes[check.id].result.notes.append(advice)
             return
-        available = getattr(import_from(self._assignment, "drivers"), "STAND_INS", {})
+        available = import_from(self._assignment, "drivers").STAND_INS if bases else {}
         stand_ins = tuple(function for base in bases for function in parts[base].functions if function in available)
         if not stand_ins:
             return

@@ -80,10 +80,11 @@ def open_host(assignment: Assignment, *, confined: bool, secrets: Sequence[Path]
 
 
 def _launch(assignment: Assignment, secrets: Sequence[Path] | None, *, fork: bool, **options: Any) -> Any:
+    drivers = [f"{assignment.package}.drivers"] * (assignment.checks_dir / "drivers.py").exists()
     settings = {
         "root": str(PACKAGE.parent),
         "support": str(assignment.template_dir),
-        "preload": [*assignment.preload, *assignment.support, f"{assignment.package}.drivers"],
+        "preload": [*assignment.preload, *assignment.support, *drivers],
         "fork": fork,
         "secrets": None if secrets is None else [str(path) for path in (PACKAGE, ROOT, *secrets)],
     }
