@@ -1,5 +1,6 @@
 """Running a command as a user would, and timing it."""
 
+import contextlib
 import os
 import platform
 import re
@@ -9,6 +10,9 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
+
+import psutil
 
 AUTOGRADER = Path(sys.executable).with_name("autograder")
 Command = Sequence[str | Path]
@@ -29,4 +33,30 @@ def median_seconds(command: Command, runs: int, cwd: Path | None = None) -> floa
 
 def hardware() -> str:
     processor = "".join(re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[:1])
-    return f"{len(os.sched_getaffinity(0))} cores of {processor or platform.machine()}, Python {platform.python_version()}"
+    return (
+        f"{len(os.sched_getaffinity(0))} cores of {processor or platform.machine()}, Python {platform.python_version()}"
+    )
+
+
+class Usage(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_megabytes: float
+
+
+def usage(command: Command) -> Usage:
+    """Of the command and all that it starts. Shared pages count once, and the CPU time is the whole machine's."""
+    start, cpu_start, peak = time.perf_counter(), _machine_cpu_seconds(), 0
+    own_start = time.process_time()
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as running:
+        while running.poll() is None:
+            with contextlib.suppress(psutil.Error):  # one of them has just ended
+                peak = max(peak, sum(each.memory_full_info().pss for each in [running, *running.children(True)]))
+            time.sleep(0.2)
+    cpu_seconds = _machine_cpu_seconds() - cpu_start - (time.process_time() - own_start)
+    return Usage(time.perf_counter() - start, cpu_seconds, peak / 2**20)
+
+
+def _machine_cpu_seconds() -> float:
+    times = psutil.cpu_times()
+    return times.user + times.system

@@ -79,7 +79,9 @@ def training(kit: Path, episodes: int) -> Iterator[str]:
     for agent in AGENTS:
         options = ["--agent", agent, "--episodes", str(episodes)]
         seconds, result = timed([sys.executable, "train.py", *options], kit)
-        plain_seconds, plain_result = timed([sys.executable, Path(__file__).with_name("plain_training.py"), *options], kit)
+        plain_seconds, plain_result = timed(
+            [sys.executable, Path(__file__).with_name("plain_training.py"), *options], kit
+        )
         assert result == plain_result, "the baseline took other steps"
         yield row(f"`train.py --agent {agent}`", seconds, "through Gymnasium", plain_seconds, True)
 

@@ -86,6 +86,7 @@ def test_chain(student: Any) -> None:
 @example(case=example_problem(1.0, 1000))
 @example(case=replace(example_problem(0.9, 0), epsilon=1e-6))
 @example(case=Problem({(0, 0): [(0, 1.0, 0.001)]}, 0.5, {0: 0.002}, {0: {0}}, epsilon=1e-6))
+@example(case=Problem({(0, 0): [(0, 1.0, 0.0)]}, 1.0, {0: 0.0}, {0: {0}}))  # keeps whatever value it starts with
 def test_values(student: Any, case: Problem) -> None:
     """valueIteration finds the best actions and the right values in random MDPs"""
     policy = student.valueIteration(case.with_probes(), case.discount, case.epsilon)

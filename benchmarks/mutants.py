@@ -1,0 +1,65 @@
+"""Applies each of cosmic-ray's mutations to the regions that students write, and lists those that keep their points.
+
+Needs `pip install cosmic-ray==8.9.0`.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from cosmic_ray.ast import ast_nodes, get_ast
+from cosmic_ray.mutating import mutate_code
+from cosmic_ray.plugins import get_operator, operator_names
+
+from autograder.assignment import Assignment, assignment_names, load_assignment
+from autograder.intake import Upload
+from autograder.staff.blank import REGION
+from autograder.staff.pool import Job, grade_all
+
+
+def parts_by_line(assignment: Assignment, source: str) -> dict[int, str]:
+    """The part that each line between the markers belongs to."""
+    written = {
+        line
+        for region in REGION.finditer(source)
+        for line in range(source.count("\n", 0, region.start()) + 1, source.count("\n", 0, region.end()) + 1)
+    }
+    top = ast.parse(source).body
+    scopes = [("", top), *((f"{node.name}.", node.body) for node in top if isinstance(node, ast.ClassDef))]
+    return {
+        line: name
+        for prefix, body in scopes
+        for node in body
+        for name, part in assignment.parts.items()
+        if isinstance(node, ast.FunctionDef) and prefix + node.name in part.functions
+        for line in written.intersection(range(node.lineno, (node.end_lineno or 0) + 1))
+    }
+
+
+def mutants(assignment: Assignment) -> Iterator[tuple[str, Upload, list[str]]]:
+    source = assignment.solution.read_text(encoding="utf-8")
+    parts, nodes = parts_by_line(assignment, source), list(ast_nodes(get_ast(source)))
+    for kind in map(get_operator, sorted(operator_names())):
+        if kind.arguments():  # these need variable names, and cosmic-ray leaves them out too
+            continue
+        lines = [start[0] for node in nodes for start, _ in kind().mutation_positions(node)]
+        for occurrence, line in enumerate(lines):
+            if line in parts:
+                mutant = mutate_code(source, kind(), occurrence)
+                yield f"{line:>4}: {mutant.splitlines()[line - 1].strip()}", Upload(mutant.encode()), [parts[line]]
+
+
+def main() -> None:
+    for assignment in map(load_assignment, assignment_names()):
+        count = unloadable = 0
+        survivors = []
+        for change, grade in grade_all(Job(assignment, assignment.rubric()), mutants(assignment)):
+            assert not grade.faulty, change
+            count += 1
+            unloadable += bool(grade.refusal)
+            survivors += [change] * (grade.exit_status == 0)
+        print(f"{assignment.name}: {count} mutants, {unloadable} of them not Python, {len(survivors)} survivors")
+        print(*sorted(survivors), sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
