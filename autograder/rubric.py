@@ -67,6 +67,8 @@ def _merged(defaults: dict[str, Any], changes: dict[str, Any], prefix: str = "")
     for key, value in changes.items():
         if key not in defaults:
             raise ValueError(f"unknown key '{prefix}{key}'. The keys there are {', '.join(defaults)}.")
+        if isinstance(value, str) and isinstance(defaults[key], int | float):
+            raise ValueError(f"'{prefix}{key}' should be a number, without quotes.")
         both_tables = isinstance(value, dict) and isinstance(defaults[key], dict)
         merged[key] = _merged(defaults[key], value, f"{key}.") if both_tables else value
     return merged

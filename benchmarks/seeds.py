@@ -1,4 +1,4 @@
-"""Grades each reference under many rubric seeds, public and hidden. Right code must pass under every one."""
+"""Grades each reference, and the right variants in turn, under many public and hidden seeds."""
 
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -9,6 +9,7 @@ import msgspec
 
 from autograder.assignment import assignment_names, load_assignment
 from autograder.intake import Upload
+from autograder.judge.catalogue import variant_paths
 from autograder.judge.grader import Grader
 from autograder.judge.hosts import Host, open_host, usable_cores
 
@@ -21,8 +22,13 @@ def host_for(name: str) -> Host:
 def failures(name: str, seed: int) -> list[str]:
     assignment = load_assignment(name)
     rubric = msgspec.structs.replace(assignment.rubric(), seed=seed, public_seed=seed)
-    grade = Grader(assignment, rubric, host_for(name), lanes=1).grade(Upload(assignment.solution.read_bytes()))
-    return [f"seed {seed}, {check.id}: {check.message}" for check in grade.checks if check.status != "passed"]
+    grader, variants = Grader(assignment, rubric, host_for(name), lanes=1), variant_paths(assignment)
+    return [
+        f"seed {seed}, {path.name}, {check.id}: {check.message}"
+        for path in (assignment.solution, variants[seed % len(variants)])
+        for check in grader.grade(Upload(path.read_bytes())).checks
+        if check.status != "passed"
+    ]
 
 
 @click.command(help=__doc__)

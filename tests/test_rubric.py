@@ -20,6 +20,7 @@ def rubric_from(assignment, tmp_path, text):
         ("limits.memory = 1", "'limits.memory'"),
         ("feature_order = 'stable'", "'feature_order'"),
         ("points.softmax = -1", "points"),
+        ("points.softmax = '5'", "'points.softmax' should be a number"),
         ("points.softmax = nan", "points"),
         ("hidden_visibility = 'never'", "hidden_visibility"),
         ("pass_line = 4", "zero_line"),

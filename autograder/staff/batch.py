@@ -54,7 +54,7 @@ def grade_class(
         if submission.warning:
             errors.print(f"{submission.name} {submission.warning}.")
         if grade.refusal:
-            errors.print(f"{submission.name} scores 0: {grade.refusal.splitlines()[0]}")
+            errors.print(f"{submission.name} scores 0: {' '.join(grade.refusal.splitlines()[:2])}")
         if grade.faulty:
             errors.print(f"{submission.name} has no score, because the grader went wrong. Run batch again.")
             faulty = True

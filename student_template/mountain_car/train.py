@@ -43,7 +43,7 @@ def plot(path: Path, title: str, training: list[float], evaluation: list[float])
 @click.command(help=__doc__)
 @click.option("--agent", "name", type=click.Choice(agents.AGENTS), required=True)
 @agents.max_speed_option
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Try another if right code doesn't learn.")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=11, help="Try another if right code doesn't learn.")
 @click.option("--episodes", type=click.IntRange(min=1), default=3500, show_default=True, help="Of training.")
 @agents.needs_submission
 def main(name: str, max_speed: float | None, seed: int, episodes: int) -> None:
