@@ -131,7 +131,7 @@ def fourier_features(module: Any, states: Floats, **options: Any) -> list[Any]:
 HOLD, DISCOUNT, GRID, EVALUATION_STEPS = 8, 0.95, 8, 200
 LOW, HIGH = (car.MIN_POSITION, -car.MAX_SPEED), (car.MAX_POSITION, car.MAX_SPEED)
 RECIPES = {  # bins, decisions, episode length, reward
-    MODEL_BASED: (14, 5_000, 5, -1.0),
+    MODEL_BASED: (10, 10_000, 5, -1.0),
     TABULAR: (10, 40_000, 50, -1.0),
     LINEAR: (None, 20_000, 10, -100.0),
     CONSTRAINED: (None, 20_000, 10, -100.0),

@@ -1,5 +1,6 @@
 """The learning checks: a short training run in the worker, whose greedy actions are replayed here."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ import custom_mountain_car as car
 from autograder.checks.mountain_car import drivers
 from autograder.checks.toolkit import Report, expect_items, fail
 
-STARTS, NEEDED, TRIES = 20, 18, 2
+# A right agent fails well under one try in a hundred, and so all three less than once in a million.
+STARTS, NEEDED, TRIES = 20, 18, 3
 
 
 def reaches_goal(position: float, actions: Any) -> bool:
@@ -22,20 +24,22 @@ def reaches_goal(position: float, actions: Any) -> bool:
     return False
 
 
-def expect_learning(workers: Any, report: Report, rng: np.random.Generator, agent: str) -> None:
-    def train(student: Any, seed: int) -> int:
-        starts = np.random.default_rng(seed).uniform(*car.START_POSITIONS, STARTS).tolist()
-        runs = expect_items(drivers.train_and_drive(student, agent, starts, seed), STARTS, "The episodes")
-        return sum(map(reaches_goal, starts, runs))
+def one_try(agent: str, student: Any, seed: int) -> int:
+    """From how many starts the trained agent reaches the goal."""
+    starts = np.random.default_rng(seed).uniform(*car.START_POSITIONS, STARTS).tolist()
+    runs = expect_items(drivers.train_and_drive(student, agent, starts, seed), STARTS, "The episodes")
+    return sum(map(reaches_goal, starts, runs))
 
+
+def expect_learning(workers: Any, report: Report, rng: np.random.Generator, agent: str) -> None:
     successes: list[int] = []
     while len(successes) < TRIES:
         report.progress(f"training, try {len(successes) + 1}")
-        successes += workers.map(train, [int(rng.integers(2**31))])
+        successes += workers.map(partial(one_try, agent), [int(rng.integers(2**31))])
         if successes[-1] >= NEEDED:
             return
     fail(
         f"After training, {agent} with explore=False should reach the goal within {drivers.EVALUATION_STEPS} steps "
-        f"from {NEEDED} of {STARTS} starts.\nIn {TRIES} tries it did from {' and '.join(map(str, successes))}. "
+        f"from {NEEDED} of {STARTS} starts.\nIn {TRIES} tries it did from {', '.join(map(str, successes))}. "
         "If another check of this agent fails, fix that first."
     )

@@ -48,4 +48,4 @@ def run_simple_rl_algorithm(env, policy, alpha, gamma, num_episodes):
 
 def main():
     env = StoppedCar()
-    run_simple_rl_algorithm(env, LinearSoftmax(FourierBasis(env.obs_ranges, 4), 2), 0.02, 0.97, 400)
+    run_simple_rl_algorithm(env, LinearSoftmax(FourierBasis(env.obs_ranges, 1), 2), 0.2, 0.95, 400)

@@ -1,0 +1,32 @@
+"""How often one try of a mountain-car learning check fails the reference, and passes an agent that never learns."""
+
+import random
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from types import ModuleType
+
+import numpy as np
+
+from autograder.assignment import load_assignment
+from autograder.judge.checks import import_from
+
+TRIES = 1000
+MOUNTAIN = load_assignment("mountain-car")
+learning = import_from(MOUNTAIN, "learning")
+
+
+def passes(agent: str, learns: bool, seed: int) -> bool:
+    module = ModuleType("submission")
+    exec(MOUNTAIN.solution.read_bytes(), vars(module))
+    if not learns:
+        getattr(module, agent).incorporateFeedback = lambda *transition: None
+    random.seed(TRIES + seed)  # apart from the driver's own stream
+    np.random.seed(seed)
+    return learning.one_try(agent, module, seed) >= learning.NEEDED
+
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor() as pool:
+        for agent in learning.drivers.RECIPES:
+            right, idle = (sum(pool.map(partial(passes, agent, learns), range(TRIES))) for learns in (True, False))
+            print(f"{agent}: of {TRIES} tries, the reference fails {TRIES - right} and a non-learner passes {idle}")
