@@ -93,9 +93,22 @@ def test_a_hint_from_a_hidden_check_is_hidden(gradescope):
 
 def test_a_complete_result_comes_before_the_timeout(gradescope):
     hanging = blank(MOUNTAIN).replace("raise NotImplementedError", "while True: pass")
-    results = run_autograder(gradescope(MOUNTAIN, {"submission.py": hanging}), "timeout", 60, TIMEOUT_SECONDS="12")
+    results = run_autograder(gradescope(MOUNTAIN, {"submission.py": hanging}), "timeout", 60, TIMEOUT_SECONDS="16")
     assert results["score"] == 0
     assert "stuck" in all_text(results) and "Time ran out" in all_text(results)
+
+
+def test_slow_learning_leaves_the_quick_checks_their_time(gradescope):
+    dawdling = """
+for agent in (ModelBasedMonteCarlo, TabularQLearning, FunctionApproxQLearning):
+    def dawdle(self, *transition, learn=agent.incorporateFeedback):
+        if self.explorationProb == 1:
+            __import__("time").sleep(0.1)
+        learn(self, *transition)
+    agent.incorporateFeedback = dawdle
+"""
+    root = gradescope(MOUNTAIN, {"submission.py": solution(MOUNTAIN) + dawdling})
+    assert run_autograder(root, TIMEOUT_SECONDS="40")["score"] == 46
 
 
 def test_a_grader_that_cannot_start_leaves_a_valid_zero(gradescope):

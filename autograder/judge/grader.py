@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -125,19 +126,26 @@ class Grading:
                 self.outcomes[check.id].result.hint = grader.diagnose(check, self._settings[check.id])
 
     def _run(self, checks: list[Check], setting: Setting) -> None:
-        def run(check: Check) -> None:
-            self._progress(check.id)
-            self._settings[check.id] = setting
-            progress = partial(_prefixed, self._progress, check.id)
-            self.outcomes[check.id] = run_check(check, setting, self._grader.rubric, progress)
+        """Quick checks always have a lane, so that long ones can't use up their time."""
+        waiting = deque(sorted(checks, key=lambda check: check.is_long))
 
-        pool = ThreadPoolExecutor(self._grader.lanes)
+        def lane(take: Callable[[], Check]) -> None:
+            while True:
+                try:
+                    check = take()
+                except IndexError:
+                    return
+                self._progress(check.id)
+                self._settings[check.id] = setting
+                progress = partial(_prefixed, self._progress, check.id)
+                self.outcomes[check.id] = run_check(check, setting, self._grader.rubric, progress)
+
+        pool = ThreadPoolExecutor()
         try:
-            # On one lane the long checks go last, so that they can't use up the quick ones' time.
-            order = sorted(checks, key=lambda check: check.is_long != (self._grader.lanes > 1))
-            list(pool.map(run, order))
+            list(pool.map(lane, (waiting.popleft, waiting.pop)[: self._grader.lanes]))
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+            waiting.clear()
+            pool.shutdown(wait=False)
 
     def _failed(self, checks: list[Check]) -> list[Check]:
         return [check for check in checks if check.id in self.outcomes and self.outcomes[check.id].failure]
