@@ -14,10 +14,11 @@ test: $(READY)
 	$(BIN)/pytest -n 2
 
 # Solutions of one assignment share a module name, so mypy takes them apart from the blank files.
+# The blank my_hw6.py uses names that the student will define; its solution is checked in its place.
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy autograder benchmarks student_template
+	$(BIN)/mypy autograder benchmarks student_template --exclude my_hw6.py
 	$(BIN)/mypy reference/*/*.py
 
 blanks: $(READY)

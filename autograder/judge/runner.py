@@ -152,13 +152,16 @@ def _run(
     return Outcome(result, search.failure, search.input, student.answered)
 
 
+def _shown(name: str, value: object) -> str:
+    """A case with a __str__ of its own describes itself."""
+    kind: Any = type(value)
+    return f"{name} = {value!r}" if kind.__str__ is object.__str__ else str(value)
+
+
 def _message(failure: Failure, failing_input: dict[str, Any], printed: str, printed_limit: int) -> str:
     sections = [printable(str(failure), 4_000)]
     if failing_input and not isinstance(failure, Absent):
-        shown = [
-            f"{name} = {value!r}" if type(value).__str__ is object.__str__ else str(value)
-            for name, value in failing_input.items()
-        ]
+        shown = [_shown(name, value) for name, value in failing_input.items()]
         heading = "Input" if isinstance(failure, Halted) else "Smallest failing input"
         sections.append(f"{heading}:\n" + textwrap.indent(printable("\n".join(shown), 4_000), "  "))
     if printed.strip():

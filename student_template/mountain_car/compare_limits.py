@@ -29,7 +29,8 @@ def removes_an_action(agent: Any, state: Any) -> bool:
 def study(limit: float) -> dict[str, str]:
     random.seed(0)
     np.random.seed(0)
-    starts = np.random.uniform(*np.transpose([POSITIONS, VELOCITIES]), (TRAINING_EPISODES + EVALUATION_EPISODES, 2))
+    low, high = np.transpose([POSITIONS, VELOCITIES])
+    starts = np.random.uniform(low, high, (TRAINING_EPISODES + EVALUATION_EPISODES, 2))
     _, agent = agents.build("constrained", limit)
     mdp = util.ContinuousGymMDP(util.CAR_ID, discount=agents.DISCOUNT, timeLimit=STEPS)
     for start in starts[:TRAINING_EPISODES].tolist():

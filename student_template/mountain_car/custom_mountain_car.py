@@ -50,7 +50,7 @@ class CustomMountainCarEnv(MountainCarEnv):
         if action not in ACTIONS:
             raise ValueError(f"The action must be 0, 1 or 2, not {action!r}.")
         position, velocity, done = move(self.state[0], self.state[1], action, self.max_speed, self.goal_velocity)
-        self.state = np.array((position, velocity))
+        self.state = np.array((position, velocity))  # type: ignore[assignment]
         if self.render_mode == "human":
             self.render()  # type: ignore[no-untyped-call]
-        return self.state.astype(np.float32), -1.0, bool(done), False, {}
+        return np.array(self.state, np.float32), -1.0, bool(done), False, {}

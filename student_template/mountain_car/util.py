@@ -77,7 +77,7 @@ class GymMDP(MDP):
         super().__init__(list(car.ACTIONS), discount, timeLimit)
         self.env: Any = car.CustomMountainCarEnv() if env == CAR_ID else gym.make(env).unwrapped
         if max_speed is not None:
-            self.env.max_speed = max_speed
+            self.env.max_speed = max_speed  # type: ignore[attr-defined]
 
     def startState(self) -> StateT:
         return self.startFrom(random.uniform(*car.START_POSITIONS), 0.0)
@@ -173,7 +173,7 @@ def polynomialFeatureExtractor(
 ) -> NDArray[np.float64]:
     """Every product of powers 0..degree of the scaled coordinates: (degree + 1) ** len(state) features."""
     features = np.ones(1)
-    for coordinate in np.multiply(state, 1.0 if scale is None else scale):
+    for coordinate in np.asarray(state) * np.asarray(1.0 if scale is None else scale):
         # A column times a row is broadcast to a table of all the products.
         features = (features[:, None] * coordinate ** np.arange(degree + 1)).ravel()
     return features

@@ -132,7 +132,7 @@ class Approach:
 
 @st.composite
 def approaches(
-    draw: st.DrawFn, limits: tuple[float | None, ...], overshoots: tuple[float, ...] = (), **physics: float
+    draw: st.DrawFn, /, limits: tuple[float | None, ...], overshoots: tuple[float, ...] = (), **physics: float
 ) -> Approach:
     """Near the limit but never on it, so that < and <= agree. Overshoots are in units of the force."""
     limit, direction = pick(draw, limits), pick(draw, (1, -1))

@@ -118,7 +118,7 @@ def weights_after_each(module: Any, case: Lesson) -> list[Any]:
 
 
 @driver
-def fourier_features(module: Any, states: Floats, **options: Any) -> list[Any]:
+def fourier_features(module: Any, /, states: Floats, **options: Any) -> list[Any]:
     results = []
     for row in states:
         results.append(module.fourierFeatureExtractor(state := row.copy(), **options))
