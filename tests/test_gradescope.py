@@ -93,7 +93,7 @@ def test_a_hint_from_a_hidden_check_is_hidden(gradescope):
 
 def test_a_complete_result_comes_before_the_timeout(gradescope):
     hanging = blank(MOUNTAIN).replace("raise NotImplementedError", "while True: pass")
-    results = run_autograder(gradescope(MOUNTAIN, {"submission.py": hanging}), "timeout", 60, TIMEOUT_SECONDS="16")
+    results = run_autograder(gradescope(MOUNTAIN, {"submission.py": hanging}), "timeout", 60, TIMEOUT_SECONDS="12")
     assert results["score"] == 0
     assert "stuck" in all_text(results) and "Time ran out" in all_text(results)
 
