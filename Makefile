@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(shell scripts/find-python)
 BIN := .venv/bin
 READY := .venv/ready
 
@@ -25,13 +25,14 @@ blanks: $(READY)
 	$(BIN)/python -m autograder.staff.blank
 
 # Needs uv.
-COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.12 --no-header --no-annotate
 lock:
 	$(COMPILE) -o requirements.txt
 	$(COMPILE) --extra dev -c requirements.txt -o requirements-dev.txt
 
 $(READY): pyproject.toml requirements-dev.txt
-	$(PYTHON) -m venv .venv
+	"$(PYTHON)" -c 'import autograder'
+	"$(PYTHON)" -m venv --clear .venv
 	$(BIN)/pip install --quiet -r requirements-dev.txt
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation -e .
 	touch $@

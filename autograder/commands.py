@@ -3,17 +3,15 @@
 import sys
 from collections.abc import Callable
 from functools import wraps
-from typing import NoReturn, ParamSpec
+from typing import NoReturn
 
 import click
 
 from autograder.errors import CannotGrade
 from autograder.results import printable
 
-P = ParamSpec("P")
 
-
-def command_errors(command: Callable[P, int]) -> Callable[P, NoReturn]:
+def command_errors[**P](command: Callable[P, int]) -> Callable[P, NoReturn]:
     """Exits with the command's result. Status 1 means lost points, so nothing else may end with it."""
 
     @wraps(command)

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -34,10 +34,7 @@ class Rubric(msgspec.Struct, frozen=True, kw_only=True):
         return []
 
 
-R = TypeVar("R", bound=Rubric)
-
-
-def lay_over(defaults: R, path: Path) -> R:
+def lay_over[R: Rubric](defaults: R, path: Path) -> R:
     try:
         changes = read_toml(path)
         return msgspec.convert(_merged(msgspec.to_builtins(defaults), changes), type(defaults))

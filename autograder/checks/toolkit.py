@@ -15,7 +15,6 @@ from numpy.typing import ArrayLike, NDArray
 from autograder.errors import Failure
 
 Floats = NDArray[np.float64]
-T = TypeVar("T")
 Test = TypeVar("Test", bound=Callable[..., Any])
 
 
@@ -61,12 +60,12 @@ def patience(factor: float) -> Callable[[Test], Test]:
     return mark
 
 
-def pick(draw: st.DrawFn, choices: Sequence[T]) -> T:
+def pick[T](draw: st.DrawFn, choices: Sequence[T]) -> T:
     """One of the choices, shrinking towards the first. Quicker than making a `sampled_from` for every input."""
     return choices[draw(_indices(len(choices)))]
 
 
-def picks(draw: st.DrawFn, choices: Sequence[T], count: int) -> list[T]:
+def picks[T](draw: st.DrawFn, choices: Sequence[T], count: int) -> list[T]:
     """`count` of them in one draw, which is far quicker than a list of draws."""
     return [choices[byte % len(choices)] for byte in draw(_bytes(count))]
 

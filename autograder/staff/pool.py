@@ -11,7 +11,7 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from autograder.assignment import Assignment
 from autograder.errors import CannotGrade
@@ -23,7 +23,6 @@ from autograder.rubric import Rubric
 if TYPE_CHECKING:
     from autograder.judge.grader import Grader
 
-Key = TypeVar("Key")
 _grader: "Grader | None" = None  # this job's
 
 
@@ -35,7 +34,7 @@ class Job:
     secrets: tuple[Path, ...] = ()
 
 
-def grade_all(
+def grade_all[Key](
     job: Job, tasks: Iterable[tuple[Key, Upload, Sequence[str]]], jobs: int | None = None
 ) -> Iterator[tuple[Key, Grade]]:
     """Tasks are (key, upload, prefixes of the checks to run), and are taken only as they are needed."""

@@ -7,16 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
 from types import ModuleType
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate
 
 from autograder.worker.wire import Misuse
 
 __all__ = ["Misuse", "StandIn", "driver"]
 
-P = ParamSpec("P")
 
-
-def driver(function: Callable[Concatenate[Any, P], Any]) -> Callable[Concatenate[Any, P], Any]:
+def driver[**P](function: Callable[Concatenate[Any, P], Any]) -> Callable[Concatenate[Any, P], Any]:
     """A check passes `student` first. The function then runs in that worker, and gets the real module."""
 
     @wraps(function)

@@ -5,7 +5,6 @@ import __future__
 import ast
 import copy
 import marshal
-import sys
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -20,7 +19,7 @@ def compile_statements(source: bytes, filename: str) -> dict[str, Any]:
     """The judge passes `code` on to later workers without looking inside it."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source, filename)
+            tree = ast.parse(source, filename, feature_version=(3, 12))
             names = compile(tree, filename, "exec", FLAGS, dont_inherit=True).co_names
             statements = [piece for statement in tree.body for piece in _split_imports(statement)]
             code = [
@@ -50,7 +49,7 @@ def _imports(statement: ast.stmt) -> bool:
 
 
 def _describe(error: Exception, source: bytes) -> str:
-    lines = [f"Python {sys.version_info.major}.{sys.version_info.minor} can't read the file."]
+    lines = ["Python 3.12 can't read the file."]
     if not isinstance(error, SyntaxError) or not error.lineno:
         lines.append(f"{type(error).__name__}: {error}")
     else:

@@ -4,6 +4,11 @@ Write your code between the BEGIN_YOUR_CODE and END_YOUR_CODE lines. The docstri
 `python grader.py` checks your work, and `python my_hw6.py` draws the learning curve for your write-up.
 """
 
+import sys
+
+if sys.version_info < (3, 12):  # noqa: UP036
+    sys.exit("Please use Python 3.12, as Gradescope does.")
+
 import matplotlib.pyplot as plt
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

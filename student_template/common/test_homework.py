@@ -1,5 +1,8 @@
 """Lets `pytest` and editors run the same checks as `python grader.py`, through the same runner."""
 
+import autograder  # noqa: F401  (first, because it says so if Python is too old)
+
+# isort: split
 import pytest
 
 from autograder.judge.checks import load_checks

@@ -1,5 +1,8 @@
 """`python grader.py 5c-helper`: your ConstrainedQLearning with a limit of 0.065, beside one with next to none."""
 
+import autograder  # noqa: F401  (first, because it says so if Python is too old)
+
+# isort: split
 import random
 from typing import Any
 

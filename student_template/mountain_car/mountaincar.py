@@ -1,5 +1,8 @@
 """Watch one episode of an agent, in a window or as a GIF."""
 
+import autograder  # noqa: F401  (first, because it says so if Python is too old)
+
+# isort: split
 import os
 import sys
 from pathlib import Path

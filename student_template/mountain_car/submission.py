@@ -7,6 +7,11 @@ training run (1 point each); that takes no further code.
 Keep the names and the given code as they are. Draw random numbers from `random` or `np.random`, as you like.
 """
 
+import sys
+
+if sys.version_info < (3, 12):  # noqa: UP036
+    sys.exit("Please use Python 3.12, as Gradescope does.")
+
 import math
 import random
 from collections import defaultdict

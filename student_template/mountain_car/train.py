@@ -1,5 +1,8 @@
 """Train one of your agents on the mountain car, and save its weights and a plot of its rewards."""
 
+import autograder  # noqa: F401  (first, because it says so if Python is too old)
+
+# isort: split
 import random
 from pathlib import Path
 from typing import Any
