@@ -2,6 +2,8 @@
 
 import io
 import json
+from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -40,8 +42,17 @@ def returned(value):
     return wire.encode(wire.Returned(wire.pack(value), "", 0.0)) + b"\n"
 
 
-tags = st.sampled_from(["Returned", "Raised", "Stuck", "Asked", "Reached", "Items", "Pairs", "Array", "Blob", "Opaque"])
-atoms = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.sampled_from(["float64", "busy", ""])
+tags = st.sampled_from(
+    ["Returned", "Raised", "Stuck", "Asked", "Reached", "Items", "Pairs", "Array", "Blob", "Exact", "Opaque"]
+)
+atoms = (
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.text()
+    | st.sampled_from(["float64", "busy", "", "set", "int", "Fraction", "1/0"])
+)
 near_misses = st.recursive(atoms, lambda inner: st.builds(lambda tag, rest: [tag, *rest], tags, st.lists(inner)))
 keys = st.none() | st.integers(-1, 3) | st.tuples(st.integers(0, 3), st.integers(0, 3))
 values = st.recursive(
@@ -55,9 +66,9 @@ lines = st.binary() | near_misses.map(lambda message: json.dumps(message).encode
 @seed(1)
 @settings(max_examples=1500, deadline=None, database=None)
 @given(st.lists(lines, max_size=3).map(b"".join))
-@example(b'["Returned",' + b'["Items",false,[' * 50_000 + b"]]" * 50_000 + b',"",0]\n')
+@example(b'["Returned",' + b'["Items","list",[' * 50_000 + b"]]" * 50_000 + b',"",0]\n')
 @example(b'["Returned",["Array","float64",[2097152,2097152,2097152,0],""],"",0]\n')
-@example(b'["Returned",["Pairs",["Items",false,[["Items",false,[]]]],["Items",false,[1]]],"",0]\n')
+@example(b'["Returned",["Pairs",["Items","list",[["Items","list",[]]]],["Items","list",[1]]],"",0]\n')
 @example(b'["Raised","blank","",[[-5,"f"],[99999999999999999999,"\\u0000"]],""]\n')
 @example(b"x" * (wire.MAX_LINE + 1))
 def test_any_bytes_give_a_value_or_a_failure(said):
@@ -95,7 +106,30 @@ def test_a_forged_first_load_cannot_break_the_judge():
         prepare(Scripted(compiled + b'["Reached",-4]\n'), Program("f.py", b"x"), Limits(), 1e18)
 
 
-def test_plain_data_crosses_unchanged():
-    value = {(1, 2): [None, True, 3, -0.5, float("inf"), "\u03b8", (b"\0",)]}
-    assert wire.unpack(wire.decode(returned(value)).value) == value
-    assert wire.unpack(wire.decode(returned(np.eye(2, dtype=np.float32).T)).value).tolist() == [[1, 0], [0, 1]]
+def crossed(value):
+    return wire.unpack(wire.decode(returned(value)).value)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {(1, 2): [None, True, 3, -0.5, float("inf"), "\u03b8", (b"\0",)]},
+        *(10**30, -(2**63), 2**14_000 - 1, Fraction(1, 3), Decimal("-1E+400"), 1 - 2j),
+        *("x" * 100_000 + "y", "\ud800", {frozenset({1}): {2, (3, 4)}}),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_value_arrives_whole(value):
+    assert (crossed(value), type(crossed(value))) == (value, type(value))
+
+
+def test_arrays_arrive_whole():
+    assert crossed(np.eye(2, dtype=np.float32).T).tolist() == [[1, 0], [0, 1]]
+    assert crossed(np.array([2**64 - 1], np.uint64)).tolist() == [2**64 - 1]
+    assert crossed(np.ma.array([1, 2], mask=[False, True])) == [1, None]
+
+
+def test_what_cannot_arrive_whole_is_refused_or_equals_nothing():
+    with pytest.raises(wire.Misuse, match="too large"):
+        wire.pack(2**14_001)
+    assert crossed(object()) != crossed(object())

@@ -1,9 +1,12 @@
 """What checks are written with: settings, strategies, and expectations that explain themselves."""
 
+import contextlib
 import math
 import reprlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
+from fractions import Fraction
 from functools import cache
 from typing import Any, NoReturn, TypeVar
 
@@ -101,6 +104,9 @@ def as_numbers(got: Any, what: str) -> Floats:
         array = np.asarray(got)
     except ValueError:
         fail(f"{what} should have rows of equal length, but is {show(got)}.")
+    if array.dtype == object and all(isinstance(item, int | float | Fraction | Decimal) for item in array.flat):
+        with contextlib.suppress(OverflowError, ValueError):
+            return array.astype(float)
     if array.dtype.kind not in "fiu":
         advice = " Is a return statement missing?" if got is None else ""
         fail(f"{what} should be numeric, but is {show(got)}.{advice}")

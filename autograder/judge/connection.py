@@ -85,13 +85,13 @@ class Connection:
                 raise OutOfTime(explain.NO_TIME_LEFT)
             raise explain.death(self._process.status, log_tail(self._process.log), self._program, self._limits)
         if len(line) == wire.MAX_LINE:
-            raise Halted("Your code returned a value that is far too large to be the answer.")
+            raise Halted(wire.TOO_LARGE)
         try:
             reply = wire.decode(line)
             if isinstance(reply, wire.Asked):
                 return reply, wire.unpack(reply.arguments)
             return reply, wire.unpack(reply.value) if isinstance(reply, wire.Returned) else None
-        except (ValueError, TypeError, RecursionError):
+        except (ValueError, TypeError, ArithmeticError, RecursionError):
             raise Halted(GARBLED) from None
 
     def _expire(self) -> None:

@@ -1,11 +1,10 @@
 """What a worker may say to the judge: one line of JSON that fits these types. Requests go the other way as pickles."""
 
 import math
-import numbers
-import reprlib
 from collections import deque
 from collections.abc import Mapping
 from decimal import Decimal
+from fractions import Fraction
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -13,6 +12,8 @@ import numpy as np
 
 MAX_LINE = 2 * 2**20
 MAX_VALUES, MAX_DEPTH = 50_000, 20
+MAX_BITS = 14_000  # Python prints no integer of over 4,300 digits
+TOO_LARGE = "Your code returned a value that is far too large to be the answer."
 Text = Annotated[str, msgspec.Meta(max_length=20_000)]
 Frames = Annotated[list[tuple[int, Text]], msgspec.Meta(max_length=10)]  # the student's lines and functions
 
@@ -22,7 +23,7 @@ class Message(msgspec.Struct, tag=True, array_like=True):
 
 
 class Items(Message):
-    is_tuple: bool
+    kind: Literal["list", "tuple", "set", "frozenset"]
     values: "Annotated[list[Value], msgspec.Meta(max_length=MAX_VALUES)]"
 
 
@@ -32,17 +33,25 @@ class Pairs(Message):
 
 
 class Array(Message):
-    dtype: Literal["float64", "int64", "bool"]
+    dtype: Literal["float64", "complex128", "int64", "uint64", "bool"]
     shape: list[Annotated[int, msgspec.Meta(ge=0, le=MAX_LINE)]]
     data: bytes
 
 
 class Blob(Message):
+    """Bytes, or the bytes of a value that JSON can't hold exactly."""
+
+    kind: Literal["bytes", "str", "int"]
     data: bytes
 
 
-class Opaque(Message):
-    """Anything that is not plain data. It equals nothing that a check expects."""
+class Exact(Message):
+    kind: Literal["Fraction", "Decimal"]
+    text: Annotated[str, msgspec.Meta(pattern=r"^[-+/.\w]{1,8000}$")]
+
+
+class Opaque(Message, eq=False):
+    """Anything that is not plain data. It equals nothing, not even another with the same description."""
 
     description: Text
 
@@ -51,7 +60,7 @@ class Opaque(Message):
 
 
 Integer = Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
-Value = bool | Integer | float | Text | Items | Pairs | Array | Blob | Opaque | None
+Value = bool | Integer | float | str | Items | Pairs | Array | Blob | Exact | Opaque | None
 
 
 class Returned(Message):
@@ -100,6 +109,7 @@ def clipped(text: str, limit: int) -> str:
 
 
 def pack(whole: Any) -> Any:
+    """A value arrives whole, or is refused. Only floats wider than 64 bits are rounded."""
     remaining = MAX_VALUES
 
     def packed(value: Any, depth: int) -> Any:
@@ -108,47 +118,70 @@ def pack(whole: Any) -> Any:
         if depth > MAX_DEPTH:
             raise Misuse("Your code returned a value that contains itself, or is nested too deeply.")
         if remaining < 0 or (isinstance(value, np.ndarray) and value.size > MAX_LINE // 16):
-            raise Misuse("Your code returned a value that is far too large to be the answer.")
+            raise Misuse(TOO_LARGE)
         if value is None or isinstance(value, bool | np.bool_):
             return value if value is None else bool(value)
         if isinstance(value, int | np.integer):
-            return int(value) if abs(int(value)) <= 2**62 else Opaque("a huge integer")
-        if isinstance(value, float | numbers.Real | Decimal):
-            return float(value) if math.isfinite(value) else packed(np.array(float(value)), depth)
-        if isinstance(value, np.ndarray) and value.dtype.kind in _DTYPES:
+            return _packed_integer(int(value))
+        if isinstance(value, float | np.floating) and math.isfinite(value):
+            return float(value)
+        if isinstance(value, float | complex | np.inexact):
+            value = np.array(value)
+        if isinstance(value, np.ndarray):
+            if value.dtype.kind not in _DTYPES or np.any(getattr(value, "mask", False)):
+                return packed(value.tolist(), depth + 1)
             dtype = _DTYPES[value.dtype.kind]
             return Array(dtype, list(value.shape), np.asarray(value, dtype).tobytes())
-        if isinstance(value, np.ndarray):
-            return packed(value.tolist(), depth + 1)
-        if isinstance(value, list | tuple | deque | range):
-            return Items(isinstance(value, tuple), [packed(item, depth + 1) for item in value])
+        if isinstance(value, list | tuple | set | frozenset | deque | range):
+            kind: Any = next((name for name, each in _CONTAINERS.items() if isinstance(value, each)), "list")
+            return Items(kind, [packed(item, depth + 1) for item in value])
         if isinstance(value, str):
-            return clipped(value, 1_000)
-        if isinstance(value, bytes):
-            return Blob(value)
+            return str(value) if value.isascii() else Blob("str", value.encode(errors="surrogatepass"))
+        if isinstance(value, bytes | bytearray):
+            return Blob("bytes", bytes(value))
         if isinstance(value, Mapping):
             return Pairs(packed(list(value), depth), packed(list(value.values()), depth))
-        name = reprlib.repr(value) if isinstance(value, complex | set) else f"<a {type(value).__name__} object>"
-        return Opaque(clipped(name, 200))
+        if isinstance(value, Fraction | Decimal):
+            return Exact("Fraction" if isinstance(value, Fraction) else "Decimal", str(value))
+        return Opaque(clipped(f"<a {type(value).__name__} object>", 200))
 
     return packed(whole, 0)
 
 
-_DTYPES: dict[str, Any] = {"f": "float64", "i": "int64", "u": "int64", "b": "bool"}
+def _packed_integer(value: int) -> int | Blob:
+    if abs(value) <= 2**62:
+        return value
+    if value.bit_length() > MAX_BITS:
+        raise Misuse(TOO_LARGE)
+    return Blob("int", value.to_bytes(value.bit_length() // 8 + 1, signed=True))
+
+
+_DTYPES: dict[str, Any] = {"f": "float64", "c": "complex128", "i": "int64", "u": "uint64", "b": "bool"}
+_CONTAINERS: dict[str, type] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 
 
 def unpack(value: Any, depth: int = 0) -> Any:
-    """The inverse of `pack`. Raises ValueError or TypeError for what `pack` could not have made."""
+    """The inverse of `pack`. Raises ValueError, TypeError or ArithmeticError for what `pack` could not have made."""
     if not isinstance(value, Message):
         return value
     if depth > MAX_DEPTH + 1:
         raise ValueError("nested too deeply")
-    if isinstance(value, Items):
-        items = [unpack(item, depth + 1) for item in value.values]
-        return tuple(items) if value.is_tuple else items
-    if isinstance(value, Pairs):
-        return dict(zip(unpack(value.keys, depth), unpack(value.values, depth), strict=True))
-    if isinstance(value, Array):
-        array = np.frombuffer(value.data, value.dtype).reshape(value.shape)
-        return array.copy() if value.shape else array.item()
-    return value.data if isinstance(value, Blob) else value
+    match value:
+        case Items():
+            return _CONTAINERS[value.kind]([unpack(item, depth + 1) for item in value.values])
+        case Pairs():
+            return dict(zip(unpack(value.keys, depth), unpack(value.values, depth), strict=True))
+        case Array():
+            array = np.frombuffer(value.data, value.dtype).reshape(value.shape)
+            return array.copy() if value.shape else array.item()
+        case Blob(kind="int"):
+            if 8 * len(value.data) > MAX_BITS + 8:
+                raise ValueError("too many digits")
+            return int.from_bytes(value.data, signed=True)
+        case Blob():
+            return value.data.decode(errors="surrogatepass") if value.kind == "str" else value.data
+        case Exact(kind="Fraction"):
+            return Fraction(*map(int, value.text.split("/")))
+        case Exact():
+            return Decimal(value.text)
+    return value
