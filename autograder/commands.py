@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from autograder.errors import CannotGrade
+from autograder.errors import CannotConfine, CannotGrade, HostTrouble
 from autograder.results import printable
 
 
@@ -18,8 +18,10 @@ def command_errors[**P](command: Callable[P, int]) -> Callable[P, NoReturn]:
     def run(*args: P.args, **kwargs: P.kwargs) -> NoReturn:
         try:
             sys.exit(command(*args, **kwargs))
-        except (CannotGrade, OSError) as error:
+        except (CannotGrade, HostTrouble, OSError) as error:
             click.echo(f"Error: {printable(str(error))}", err=True)
+            if isinstance(error, CannotConfine):
+                click.echo("If you trust this code as you would your own, pass --trust-submissions.", err=True)
             sys.exit(2)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)

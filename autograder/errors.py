@@ -5,6 +5,14 @@ class CannotGrade(Exception):
     """The command, rubric or machine is at fault, not a student. Exit status 2."""
 
 
+class CannotConfine(CannotGrade):
+    """This machine can't keep student code from the secrets."""
+
+
+class HostTrouble(Exception):
+    """One of our processes was killed from outside, as by the kernel when memory runs short."""
+
+
 class Refusal(Exception):
     """The upload holds nothing that can be run, and scores 0."""
 

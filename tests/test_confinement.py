@@ -78,7 +78,7 @@ def test_grade_refuses_where_the_reference_would_be_readable(open_folder):
 
 def test_other_systems_refuse(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
-    with pytest.raises(CannotGrade, match="--trust-submissions"):
+    with pytest.raises(CannotGrade, match="only on Linux"):
         open_host(STOPPED, confined=True)
 
 

@@ -20,6 +20,7 @@ from autograder.judge.runner import run_check
 from autograder.judge.sessions import Setting
 from autograder.rubric import Limits
 from autograder.worker import wire
+from autograder.worker.orders import Ending
 
 
 class Scripted(Host):
@@ -31,8 +32,8 @@ class Scripted(Host):
     def start(self, owner, limits):
         return Process(0, io.BytesIO(), io.BytesIO(self.said), io.BytesIO(self.said))
 
-    def kill(self, process):
-        process.status = -11
+    def kill(self, process, fell_silent=False):
+        process.ending = Ending(-11)
 
     def close(self):
         pass

@@ -2,13 +2,12 @@
 
 import contextlib
 import pickle
-import threading
-import time
 from collections.abc import Callable
 from typing import Any, Self
 
-from autograder.errors import Failure, Halted, OutOfTime
+from autograder.errors import Failure, Halted, HostTrouble, OutOfTime
 from autograder.judge import explain
+from autograder.judge.clock import CLOCK
 from autograder.judge.hosts import Host, log_tail
 from autograder.judge.program import Program
 from autograder.rubric import Limits
@@ -20,7 +19,7 @@ GARBLED = "Your code wrote to the grader's own channel, so its reply could not b
 
 class Connection:
     def __init__(self, host: Host, program: Program, limits: Limits, deadline: float) -> None:
-        seconds = min(deadline - time.monotonic(), WALL_PER_CPU_SECOND * limits.check_seconds + 10)
+        seconds = min(deadline - CLOCK.now(), WALL_PER_CPU_SECOND * limits.check_seconds + 10)
         if seconds <= 0:
             raise OutOfTime(explain.NO_TIME_LEFT)
         self.printed = ""
@@ -30,16 +29,14 @@ class Connection:
         self._host, self._program, self._limits = host, program, limits
         self._expired = False
         self._process = host.start("staff" if program.trusted else program.source, limits)
-        self._clock = threading.Timer(seconds, self._expire)
-        self._clock.daemon = True
-        self._clock.start()
+        CLOCK.set_alarm(self._expire, seconds)
         self._send(("begin", limits))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._clock.cancel()
+        CLOCK.cancel(self._expire)
         self._host.release(self._process)
 
     def request(self, *request: Any) -> Any:
@@ -49,6 +46,9 @@ class Connection:
         except Halted:
             self._host.kill(self._process)
             raise
+
+    def log(self) -> str:
+        return log_tail(self._process.log)
 
     def _await_value(self) -> Any:
         while True:
@@ -79,11 +79,15 @@ class Connection:
 
     def _receive(self) -> tuple[wire.Reply, Any]:
         line = self._process.replies.readline(wire.MAX_LINE)
-        if not line or self._expired:
-            self._host.kill(self._process)
+        cut_short = len(line) < wire.MAX_LINE and not line.endswith(b"\n")
+        if cut_short or self._expired:
+            self._host.kill(self._process, fell_silent=True)
             if self._expired:
                 raise OutOfTime(explain.NO_TIME_LEFT)
-            raise explain.death(self._process.status, log_tail(self._process.log), self._program, self._limits)
+            assert self._process.ending
+            if self._process.ending.cause == "killed from outside":
+                raise HostTrouble("a worker was killed from outside")
+            raise explain.death(self._process.ending, self.log(), self._program, self._limits)
         if len(line) == wire.MAX_LINE:
             raise Halted(wire.TOO_LARGE)
         try:

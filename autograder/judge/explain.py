@@ -6,6 +6,7 @@ import signal
 from autograder.errors import Absent, Crashed, Failure, Halted, OutOfTime
 from autograder.judge.program import Program
 from autograder.rubric import Limits
+from autograder.worker.orders import MOST_KEPT_MB, Ending
 from autograder.worker.wire import Frames, Raised, Stuck
 
 NO_TIME_LEFT = "Time ran out before this check could finish. Look for code that is slow or waits."
@@ -32,11 +33,13 @@ def failure(reply: Raised | Stuck, program: Program, limits: Limits) -> Failure:
     return _endless(limits, where)
 
 
-def death(status: int | None, log: str, program: Program, limits: Limits) -> Halted:
+def death(ending: Ending, log: str, program: Program, limits: Limits) -> Halted:
     """The worker ended without a word. Python's fault handler may have left a stack in its log."""
     found = re.findall(rf'File "{re.escape(program.filename)}", line (\d{{1,9}}) in (\S{{1,100}})', log)
     where = _where([(int(line), function) for line, function in list(dict.fromkeys(found))[4::-1]], program)
-    if status is None or status >= 0:
+    if ending.cause == "wrote too much":
+        return Halted(f"Your code was stopped for writing too much to files (the limit is {MOST_KEPT_MB} MB).")
+    if (status := ending.status) >= 0:
         return Halted(f"Your code ended Python (exit status {status}), as os._exit does.{where}")
     name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
     if name == "SIGPROF":

@@ -1,7 +1,7 @@
 """Grading one upload: load it, run the checks, and charge each bug once."""
 
+import sys
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,11 +9,12 @@ from dataclasses import replace
 from functools import partial
 
 from autograder.assignment import Assignment
-from autograder.errors import Absent, CannotGrade, Failure, Refusal
+from autograder.errors import Absent, CannotConfine, CannotGrade, Failure, HostTrouble, Refusal
 from autograder.intake import Upload
 from autograder.judge.checks import Check, import_from, load_checks, selector
+from autograder.judge.clock import CLOCK
 from autograder.judge.connection import Connection
-from autograder.judge.hosts import TRUST_ADVICE, Host, usable_cores
+from autograder.judge.hosts import Host, usable_cores
 from autograder.judge.loading import prepare
 from autograder.judge.program import Program
 from autograder.judge.runner import Outcome, run_check
@@ -23,6 +24,8 @@ from autograder.rubric import Limits, Rubric
 
 MAX_LANES = 2  # student workers alive at once. The memory ceiling rests on this, so it doesn't grow with the host.
 VISIBLE_SHARE = 0.75  # of the time allowed, so that slow visible checks leave some for the hidden ones
+TRIES = 2  # when the host kills a worker
+HOST_FAULT = "The grading machine kept stopping the grader. That is not your fault: please try again."
 Progress = Callable[[str], None]
 
 
@@ -54,20 +57,28 @@ class Grader:
         progress: Progress = lambda text: None,
         seconds: float = float("inf"),
     ) -> Grade:
-        return Grading(self, only, progress, seconds).grade(upload)
+        deadline = CLOCK.now() + seconds
+        for _ in range(TRIES):
+            try:
+                return Grading(self, only, progress, deadline - CLOCK.now()).grade(upload)
+            except HostTrouble as trouble:
+                print(f"Trouble on this machine: {trouble}.", file=sys.stderr)
+        checks = [check.result("fault", HOST_FAULT) for check in self.checks]
+        return Grade(assignment=self.assignment.name, checks=checks, notes=[HOST_FAULT])
 
     def _prove_confinement(self) -> None:
         from autograder.worker.confine import breaches
 
         staff_files = [self.assignment.solution, *self.assignment.checks_dir.glob("*.*")]
         secrets = [str(path) for path in (*staff_files, *(self.host.secrets or ()))]
-        try:
-            with Connection(self.host, Program("", b"", trusted=True), Limits(), float("inf")) as worker:
+        with Connection(self.host, Program("", b"", trusted=True), Limits(), float("inf")) as worker:
+            try:
                 found = worker.request("run", breaches, secrets)
-        except Failure as failure:
-            found = [f"not be started in confinement ({failure})"]
+            except Failure as failure:
+                cause = (worker.log() or str(failure)).splitlines()[-1].removeprefix("OSError: ")
+                raise CannotConfine(f"Student code can't be confined here: {cause}.") from None
         if found:
-            raise CannotGrade(f"Student code can't be confined here: it could {found[0]}. {TRUST_ADVICE}")
+            raise CannotConfine(f"Student code can't be confined here: it could {found[0]}.")
 
 
 class Grading:
@@ -77,7 +88,7 @@ class Grading:
         self.outcomes: dict[str, Outcome] = {}
         self._grader, self._assignment, self._progress = grader, grader.assignment, progress
         self._is_selected = selector(grader.checks, only)
-        self._start, self._seconds = time.monotonic(), min(seconds, grader.rubric.limits.total_seconds)
+        self._start, self._seconds = CLOCK.now(), min(seconds, grader.rubric.limits.total_seconds)
         self._settings: dict[str, Setting] = {}  # how each check was last run
 
     def grade(self, upload: Upload) -> Grade:

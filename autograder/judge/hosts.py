@@ -14,16 +14,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Self
 
+import msgspec
+
 from autograder import ONE_BLAS_THREAD
 from autograder.assignment import PACKAGE, ROOT, Assignment
-from autograder.errors import CannotGrade
+from autograder.errors import CannotConfine, CannotGrade, HostTrouble
 from autograder.rubric import Limits
+from autograder.worker.orders import End, Ending, Start
 
 BOOT = (
     "import json, sys; settings = json.loads(sys.argv[1]); sys.path.insert(0, settings['root']);"
     "from autograder.worker.main import main; main(settings)"
 )
-TRUST_ADVICE = "If you trust this code as you would your own, pass --trust-submissions."
 
 
 @dataclass(eq=False)
@@ -33,7 +35,8 @@ class Process:
     replies: IO[bytes]
     log: IO[bytes]  # its stderr, where Python reports a crash
     owner: object = None
-    status: int | None = None
+    ending: Ending | None = None
+    starter: object = None  # the fork server that it came from
 
     def close(self) -> None:
         for stream in (self.requests, self.replies, self.log):
@@ -49,8 +52,8 @@ class Host(ABC):
         """A worker that has run nothing but `owner`'s code."""
 
     @abstractmethod
-    def kill(self, process: Process) -> None:
-        """End it and set its status. Any thread may call this, any number of times."""
+    def kill(self, process: Process, *, fell_silent: bool = False) -> None:
+        """End it and set its `ending`. Any thread may call this, any number of times."""
 
     def release(self, process: Process) -> None:
         self.kill(process)
@@ -75,7 +78,7 @@ def open_host(assignment: Assignment, *, confined: bool, secrets: Sequence[Path]
     if sys.platform == "linux" and hasattr(os, "fork"):
         return ForkServer(assignment, [path.resolve() for path in secrets] if confined else None)
     if confined:
-        raise CannotGrade(f"Student code can be confined only on Linux. {TRUST_ADVICE}")
+        raise CannotConfine("Student code can be confined only on Linux.")
     return Spawner(assignment)
 
 
@@ -103,30 +106,31 @@ def log_tail(log: IO[bytes]) -> str:
 
 class ForkServer(Host):
     def __init__(self, assignment: Assignment, secrets: Sequence[Path] | None) -> None:
-        self.secrets = secrets
+        self.secrets, self._assignment = secrets, assignment
         self._lock = threading.RLock()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        with theirs:
-            streams = {"stdin": theirs, "stdout": subprocess.DEVNULL, "stderr": self._log}
-            # In a session of its own it outlives Ctrl-C, to end its workers and remove their folders.
-            self._server = _launch(assignment, secrets, fork=True, start_new_session=True, **streams)
+        self._launch()
 
     def start(self, owner: object, limits: Limits) -> Process:
         (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
         process = Process(0, open(requests, "wb"), open(replies, "rb"), tempfile.TemporaryFile())  # noqa: SIM115
         try:
-            caps = {"cpu_seconds": limits.check_seconds, "memory_mb": limits.memory_mb}
-            process.pid = self._ask(caps, [their_requests, their_replies, process.log.fileno()])
+            with self._lock:
+                order = Start(limits.check_seconds, limits.memory_mb)
+                process.pid = int(self._ask(order, [their_requests, their_replies, process.log.fileno()]))
+                process.starter = self._server
         finally:
             os.close(their_requests)
             os.close(their_replies)
         return process
 
-    def kill(self, process: Process) -> None:
+    def kill(self, process: Process, *, fell_silent: bool = False) -> None:
         with self._lock:
-            if process.status is None:
-                process.status = self._ask({"end": process.pid}, [])
+            if process.ending is None:
+                process.ending = Ending(-9, "killed from outside")  # unless its server lives to say otherwise
+                if process.starter is self._server:
+                    with contextlib.suppress(HostTrouble, CannotGrade):
+                        process.ending = msgspec.json.decode(self._ask(End(process.pid, fell_silent), []), type=Ending)
 
     def close(self) -> None:
         self._control.shutdown(socket.SHUT_RDWR)
@@ -134,15 +138,25 @@ class ForkServer(Host):
         self._control.close()
         self._log.close()
 
-    def _ask(self, request: dict[str, Any], descriptors: list[int]) -> int:
-        with self._lock:
-            try:
-                socket.send_fds(self._control, [json.dumps(request).encode()], descriptors)
-                return int(self._control.recv(64))
-            except (OSError, ValueError):
-                said = "" if self._log.closed else "".join(log_tail(self._log).splitlines()[-1:])
-                advice = "" if self.secrets is None else f"\n{TRUST_ADVICE}"
-                raise CannotGrade(f"The process that starts workers has stopped. {said}{advice}") from None
+    def _launch(self) -> None:
+        self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        with theirs:
+            streams = {"stdin": theirs, "stdout": subprocess.DEVNULL, "stderr": self._log}
+            # In a session of its own it outlives Ctrl-C, to end its workers and remove their folders.
+            self._server = _launch(self._assignment, self.secrets, fork=True, start_new_session=True, **streams)
+
+    def _ask(self, order: Start | End, descriptors: list[int]) -> bytes:
+        with contextlib.suppress(OSError):
+            socket.send_fds(self._control, [msgspec.json.encode(order)], descriptors)
+            if answer := self._control.recv(256):
+                return answer
+        if self._server.wait() >= 0:
+            said = "" if self._log.closed else "".join(log_tail(self._log).splitlines()[-1:])
+            error = CannotConfine if self.secrets is not None and "seccomp" in said else CannotGrade
+            raise error(f"The process that starts workers has stopped. {said}")
+        self._control.close()
+        self._launch()
+        raise HostTrouble("the process that starts workers was killed")
 
 
 class Spawner(Host):
@@ -163,17 +177,17 @@ class Spawner(Host):
         process.owner = owner
         return process
 
-    def kill(self, process: Process) -> None:
+    def kill(self, process: Process, *, fell_silent: bool = False) -> None:
         with self._lock:
             if process in self._running:
                 child, scratch = self._running.pop(process)
                 child.kill()
-                process.status = child.wait()
+                process.ending = Ending(child.wait())
                 scratch.cleanup()
 
     def release(self, process: Process) -> None:
         with self._lock:
-            if process.status is not None:
+            if process.ending:
                 process.close()
                 return
             self._idle.append(process)

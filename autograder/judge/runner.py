@@ -15,7 +15,7 @@ import numpy as np
 from hypothesis.internal.conjecture import engine, providers
 
 from autograder.checks.toolkit import Report
-from autograder.errors import Absent, CannotGrade, Failure, Halted
+from autograder.errors import Absent, CannotGrade, Failure, Halted, HostTrouble
 from autograder.judge.checks import Check
 from autograder.judge.remote import Remote
 from autograder.judge.sessions import ReferenceSession, Session, Setting, Workers, derived_seed
@@ -67,7 +67,9 @@ class _Search:
             # Hypothesis doesn't shrink an explicit example, so these come last.
             for example in getattr(test, "hypothesis_explicit_examples", ()):
                 self._attempt(inner, example.kwargs)
-        except (_Stop, Failure, hypothesis.errors.Flaky):  # random student code may fail once and then pass
+        except (_Stop, Failure, hypothesis.errors.Flaky) as stop:  # random student code may fail once and then pass
+            if isinstance(stop.__cause__, HostTrouble):
+                raise stop.__cause__ from None
             if self.failure is None:
                 raise
         finally:
@@ -87,6 +89,8 @@ class _Search:
         try:
             with np.errstate(all="ignore"):  # students' numbers may be anything
                 inner(**self._fixtures, **arguments)
+        except HostTrouble as trouble:
+            raise _Stop from trouble
         except Failure as failure:
             self.failure, self.input = failure, arguments
             self.printed = self._student.connection.printed if self._student.connection else ""
@@ -134,7 +138,7 @@ def _run(
         search = _Search(student, fixtures_for(check, available))
         try:
             search.run(check.test, seed, inputs)
-        except CannotGrade:
+        except (CannotGrade, HostTrouble):
             raise
         except Exception:
             traceback.print_exc()  # for staff; on Gradescope students don't see it

@@ -6,6 +6,7 @@ import errno
 import math
 import os
 import resource
+import signal
 import site
 import socket
 import struct
@@ -36,6 +37,8 @@ SYSTEM_CALLS = """
     clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time times select pselect6 poll ppoll
     getpid getppid gettid getuid geteuid getgid getegid getrusage getrandom uname sysinfo exit exit_group
 """.split()  # noqa: SIM905
+# Not those that the host uses, so that a worker's end can't be passed off as the host's doing.
+OWN_SIGNALS = (0, signal.SIGINT, signal.SIGABRT, signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGPROF)
 SAFE_FCNTLS = (0, 1, 2, 3, 1030)  # duplicate a descriptor or read its flags; F_SETOWN could signal the judge
 
 
@@ -74,7 +77,8 @@ class Confinement:
         closed = not all(os.access(folder, os.R_OK) for folder in (*self._python, os.getcwd()))
         kept = 1 << CAP_DAC_READ_SEARCH if self._landlock and closed else 0
         header = ctypes.create_string_buffer(struct.pack("Ii", CAPABILITY_VERSION_3, 0))
-        _checked(libc.capset(header, struct.pack("6I", kept, kept, 0, 0, 0, 0)))
+        if libc.capset(header, struct.pack("6I", kept, kept, 0, 0, 0, 0)) < 0:
+            raise OSError(f"other users can't read the Python in {sys.base_prefix}; use one outside root's home")
 
     def _restrict_files(self, scratch: str) -> None:
         handled = (1 << {1: 13, 2: 14}.get(self._landlock, 15)) - 1  # the rights that this kernel knows
@@ -178,9 +182,14 @@ def _system_call_filter() -> Any:
 def _restrict_system_calls(allowed: Any) -> None:
     import pyseccomp as seccomp
 
-    for name in ("kill", "tgkill"):
-        allowed.add_rule(seccomp.ALLOW, name, seccomp.Arg(0, seccomp.EQ, os.getpid()))
-    allowed.load()
+    itself = seccomp.Arg(0, seccomp.EQ, os.getpid())
+    for number in OWN_SIGNALS:
+        allowed.add_rule(seccomp.ALLOW, "kill", itself, seccomp.Arg(1, seccomp.EQ, number))
+        allowed.add_rule(seccomp.ALLOW, "tgkill", itself, seccomp.Arg(2, seccomp.EQ, number))
+    try:
+        allowed.load()
+    except OSError as error:
+        raise OSError(f"the kernel refused the seccomp filter ({error}), as it does under emulation") from None
 
 
 def _checked(result: int) -> int:

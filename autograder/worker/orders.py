@@ -1,0 +1,22 @@
+"""What the judge and the fork server say to each other."""
+
+from typing import Literal
+
+import msgspec
+
+MOST_KEPT_MB = 64  # in a worker's scratch folder
+
+
+class Start(msgspec.Struct, tag=True):
+    cpu_seconds: float
+    memory_mb: int
+
+
+class End(msgspec.Struct, tag=True):
+    pid: int
+    fell_silent: bool = False  # it may be dying of something else, which is then worth knowing
+
+
+class Ending(msgspec.Struct):
+    status: int
+    cause: Literal["wrote too much", "killed from outside"] | None = None
