@@ -26,5 +26,10 @@ fi
 # Each submission starts from this image, so whatever is cached now is never paid for again.
 cd "$root/source"
 "$python" -m compileall -q .
-MPLCONFIGDIR="$runtime/matplotlib" "$python" -c "import matplotlib.pyplot, pyseccomp, autograder.staff.on_gradescope"
+MPLCONFIGDIR="$runtime/matplotlib" "$python" -c "import matplotlib.pyplot"
 chmod -R a+rX "$runtime"
+
+# Grade the solution, confined as a submission will be. If that fails, the image must not be built.
+chmod a+x "$root"
+chmod go-rwx "$root/source"
+MPLCONFIGDIR="$runtime/matplotlib" "$python" -m autograder.staff.on_gradescope "$root" --prove

@@ -66,6 +66,12 @@ class Grader:
         checks = [check.result("fault", HOST_FAULT) for check in self.checks]
         return Grade(assignment=self.assignment.name, checks=checks, notes=[HOST_FAULT])
 
+    def prove_reference(self) -> None:
+        grade = self.grade(Upload(self.assignment.solution.read_bytes()))
+        if wrong := [check for check in grade.checks if check.status != "passed"]:
+            cause = grade.refusal or f"{wrong[0].id}: {wrong[0].message}"
+            raise CannotGrade(f"Here the reference scores {grade.score:g}, not {grade.max_score:g}.\n{cause}")
+
     def _prove_confinement(self) -> None:
         from autograder.worker.confine import breaches
 
