@@ -29,6 +29,7 @@ class Assignment:
     parts: dict[str, Part]
     rubric_type: type[Rubric] = Rubric
     support: tuple[str, ...] = ()  # modules of the template that a submission may import
+    libraries: tuple[str, ...] = ()  # what it needs besides NumPy and the grader's own, as pip names them
     preload: tuple[str, ...] = ()  # libraries that are imported once, for all workers
     helpers: dict[str, str] = field(default_factory=dict)  # `grader.py NAME` runs this script of the kit
 

@@ -88,6 +88,7 @@ def _launch(assignment: Assignment, secrets: Sequence[Path] | None, *, fork: boo
         "root": str(PACKAGE.parent),
         "support": str(assignment.template_dir),
         "preload": [*assignment.preload, *assignment.support, *drivers],
+        "libraries": assignment.libraries,
         "fork": fork,
         "secrets": None if secrets is None else [str(path) for path in (PACKAGE, ROOT, *secrets)],
     }

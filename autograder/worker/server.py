@@ -52,7 +52,9 @@ class Server:
         module = ModuleType(os.path.basename(load.filename).removesuffix(".py"))
         module.__file__ = self._watchdog.filename = load.filename
         sys.modules[module.__name__] = module
+        sys.argv = [load.filename]
         self._kept = [module]
+        vars(module)["__loader__"] = load
         _seed_everything(load.seed)
         call_seconds, raised = self._watchdog.call_seconds, []
         for index, (code, is_import) in enumerate(marshal.loads(load.code)):
@@ -188,6 +190,8 @@ def _summary(error: BaseException) -> str:
         text = str(error)
     except BaseException:
         text = "(its message can't be shown)"
+    if isinstance(error, ModuleNotFoundError) and "." not in (error.name or "."):
+        text += ". This homework has only the standard library and what requirements.txt lists."
     return wire.clipped(type(error).__name__ + (f": {text}" if text else ""), 500)
 
 

@@ -27,6 +27,7 @@ ASSIGNMENT = Assignment(
     upload="submission.py",
     rubric_type=MountainCarRubric,
     support=("util", "custom_mountain_car"),
+    libraries=("gymnasium", "matplotlib", "pillow", "pygame-ce", "tqdm"),
     helpers={"5c-helper": "compare_limits.py"},
     parts={
         "3a": Part("Value iteration", ("valueIteration",)),

@@ -24,6 +24,7 @@ ASSIGNMENT = Assignment(
     upload="my_hw6.py",
     rubric_type=StoppedCarRubric,
     support=("stoppedcar", "fourierbasis"),
+    libraries=("matplotlib", "pillow", "tqdm"),
     preload=("matplotlib.pyplot", "tqdm"),
     parts={
         "softmax": Part("Action probabilities", ("LinearSoftmax.get_action_probabilities",)),
