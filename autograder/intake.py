@@ -2,7 +2,6 @@
 
 import io
 import lzma
-import os
 import re
 import zipfile
 import zlib
@@ -19,6 +18,7 @@ from autograder.errors import Refusal
 MB = 2**20
 MAX_SOURCE, MAX_ZIP, MAX_UNPACKED, MAX_FILES = MB, 20 * MB, 100 * MB, 10_000
 BLANK = b"raise NotImplementedError"
+COMMENTARY = re.compile(rb'#[^\r\n]*|""".*?"""|\'\'\'.*?\'\'\'', re.DOTALL)
 CLUTTER = {"__MACOSX", "__pycache__", "site-packages"}
 UNREADABLE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
@@ -30,6 +30,7 @@ class Entry:
     path: PurePosixPath
     size: int
     open: Callable[[], IO[bytes]]
+    is_link: bool = False  # never followed, since it could point at a secret
 
     def read(self, limit: int) -> bytes:
         if self.size > limit:
@@ -48,27 +49,34 @@ class Upload:
     source: bytes = b""
     notes: tuple[str, ...] = ()
     refusal: str = ""
+    has_link: bool = False  # which may be why it was refused
 
 
 def receive(assignment: Assignment, entries: Iterable[Entry]) -> Upload:
+    links = []
     try:
         files = list(islice(entries, MAX_FILES + 1))
         if len(files) > MAX_FILES:
             raise Refusal(f"The upload has over {MAX_FILES:,} files. Upload {assignment.upload} alone.")
-        return _choose(assignment, files)
+        links = [file.path for file in files if file.is_link]
+        return _choose(assignment, [file for file in files if not file.is_link])
     except Refusal as refusal:
+        if links:
+            return Upload(refusal=f"{refusal} {links[0]} is a link, and links are not followed.", has_link=True)
         return Upload(refusal=str(refusal))
 
 
 def entries_at(path: Path) -> Iterator[Entry]:
-    """The file itself, or the files below a folder. Links below it are passed over: they could point at a secret."""
+    """The file itself, or the files and links below a folder."""
     if not path.is_dir():
         yield Entry(PurePosixPath(path.name), path.stat().st_size, partial(_open, path))
-    for folder, subfolders, names in os.walk(path):
+    for folder, subfolders, names in path.walk():  # which lists a link to a folder among the names
         subfolders[:] = sorted(name for name in subfolders if not is_clutter(name))
-        for file in (Path(folder, name) for name in sorted(names) if not is_clutter(name)):
-            if file.is_file() and not file.is_symlink():
-                inside = PurePosixPath(file.relative_to(path).as_posix())
+        for file in (folder / name for name in sorted(names) if not is_clutter(name)):
+            inside = PurePosixPath(file.relative_to(path).as_posix())
+            if file.is_symlink():
+                yield Entry(inside, 0, io.BytesIO, is_link=True)
+            elif file.is_file():
                 yield Entry(inside, file.stat().st_size, partial(_open, file))
 
 
@@ -97,20 +105,27 @@ def is_clutter(name: str) -> bool:
 
 
 def _choose(assignment: Assignment, files: list[Entry]) -> Upload:
+    given = _code_lines((assignment.template_dir / assignment.upload).read_bytes())
+
+    def is_blank(source: bytes) -> bool:
+        own = [line for line in _code_lines(source) - given if line.startswith(b" ")]
+        return not source.strip() or (_defined(assignment, source) > 0 and set(own) <= {b" pass"})
+
     sources = _named(assignment, files)
-    if all(_is_blank(assignment, source) for source in sources.values()):
+    if all(map(is_blank, sources.values())):
         zips = [file for file in files if file.path.suffix.lower() == ".zip"]
         if sum(file.size for file in zips) > MAX_ZIP:
             raise Refusal(f"The upload is too large: it has over {MAX_ZIP // MB} MB of zips.")
         files = files + [inner for file in zips for inner in _unzip(file)]
         sources = _named(assignment, files)
-    if all(_is_blank(assignment, source) for source in sources.values()):
-        sources |= _renamed(assignment, files)
+    if all(map(is_blank, sources.values())):
+        sources |= _renamed(assignment, [file for file in files if file.path not in sources], alone=not sources)
     if not sources:
         raise Refusal(_why_nothing(assignment, files))
 
-    def rank(path: PurePosixPath) -> tuple[bool, bool, int]:
-        return _is_blank(assignment, sources[path]), path.name != assignment.upload, len(path.parts)
+    def rank(path: PurePosixPath) -> tuple[bool, bool, bool, int]:
+        misnamed = path.name != assignment.upload
+        return is_blank(sources[path]), misnamed, misnamed and not _defined(assignment, sources[path]), len(path.parts)
 
     best, *others = sorted(sources, key=rank)
     rivals = [path for path in others if sources[path].splitlines() != sources[best].splitlines()]
@@ -127,12 +142,23 @@ def _named(assignment: Assignment, files: list[Entry]) -> dict[PurePosixPath, by
     return _read([file for file in files if _is_python(file) and stem in _letters(file.path.name)])
 
 
-def _renamed(assignment: Assignment, files: list[Entry]) -> dict[PurePosixPath, bytes]:
-    """Python files of any name that define what the homework asks for."""
-    defines = re.compile(rf"^(def|class) +({'|'.join(assignment.definitions)})\b".encode(), re.MULTILINE)
+def _renamed(assignment: Assignment, files: list[Entry], *, alone: bool) -> dict[PurePosixPath, bytes]:
+    """The Python files of any name that define most of the homework. One `def main` doesn't beat a blank file."""
     sources = _read([file for file in files if _is_python(file)])
-    found = {path: source for path, source in sources.items() if defines.search(source)}
-    return found or (sources if len(sources) == 1 else {})
+    counts = {path: _defined(assignment, source) for path, source in sources.items()}
+    least = 1 if alone else len(assignment.definitions) / 2
+    found = {path: sources[path] for path, count in counts.items() if count >= max(least, *counts.values())}
+    return found or (sources if alone and len(sources) == 1 else {})
+
+
+def is_solution(assignment: Assignment, file: Entry) -> bool:
+    """Whether it could be graded as an upload of its own."""
+    try:
+        return file.path.suffix.lower() == ".zip" or bool(
+            _named(assignment, [file]) or _renamed(assignment, [file], alone=False)
+        )
+    except Refusal:
+        return False
 
 
 def _read(files: list[Entry]) -> dict[PurePosixPath, bytes]:
@@ -165,8 +191,16 @@ def _is_python(file: Entry) -> bool:
     return file.path.name.lower().endswith((".py", ".py.txt"))
 
 
-def _is_blank(assignment: Assignment, source: bytes) -> bool:
-    return source.count(BLANK) >= (assignment.template_dir / assignment.upload).read_bytes().count(BLANK)
+def _defined(assignment: Assignment, source: bytes) -> int:
+    """How many of the homework's names the file defines."""
+    names = re.findall(rb"(?m)^(?:\xef\xbb\xbf)?(?:def|class) +(\w+)", source)
+    return len({name.decode() for name in names}.intersection(assignment.definitions))
+
+
+def _code_lines(source: bytes) -> set[bytes]:
+    """Without comments, docstrings and spacing. An indented line starts with one space."""
+    lines = COMMENTARY.sub(b"", source).splitlines()
+    return {(b" " if line[:1].isspace() else b"") + b"".join(line.split()) for line in lines if line.strip()}
 
 
 def _letters(name: str) -> str:

@@ -6,6 +6,7 @@ from helpers import STOPPED, blank, solution, write, zipped
 from autograder.intake import entries_at, receive
 
 RIGHT = solution(STOPPED)
+PLOT = "def main():\n    print(1)\n"
 
 
 def received(tmp_path, files):
@@ -22,6 +23,10 @@ def received(tmp_path, files):
         {"my_hw6.py": RIGHT, "damaged.zip": "PK"},
         {"my_hw6.py": blank(STOPPED), "work.zip": zipped({"work\\my_hw6.py": RIGHT})},
         {"my_hw6.py": blank(STOPPED), "solved.py": RIGHT},
+        {"solved.py": RIGHT, "plot.py": PLOT},
+        {"my_hw6.py": blank(STOPPED) + "# Ann\nimport os", "solved.py": RIGHT, "plot.py": PLOT},
+        {"my_hw6.py": blank(STOPPED).replace("raise NotImplementedError", "pass"), "my_hw6 (1).py": RIGHT},
+        {"my_hw6_final.py": RIGHT, "plot_my_hw6.py": "import my_hw6"},
         {"kit/my_hw6.py": RIGHT, ".ipynb_checkpoints/my_hw6.py": "x = 1"},
     ],
     ids=lambda files: " + ".join(files),
@@ -47,4 +52,12 @@ def test_a_refusal_names_the_cause(files, cause, tmp_path):
 
 def test_a_link_to_the_reference_is_not_followed(tmp_path):
     (tmp_path / "my_hw6.py").symlink_to(STOPPED.solution)
-    assert "No my_hw6.py" in received(tmp_path, {}).refusal
+    assert "my_hw6.py is a link" in received(tmp_path, {}).refusal
+
+
+@pytest.mark.parametrize(
+    "left", ["# raise NotImplementedError", "raise NotImplementedError", "'''raise NotImplementedError'''"]
+)
+def test_what_is_left_of_the_blanks_does_not_make_a_file_blank(left, tmp_path):
+    source = RIGHT.replace("# END_YOUR_CODE", left)
+    assert received(tmp_path, {"my_hw6.py": source, "plot.py": PLOT, "old.py": RIGHT}).source.decode() == source
