@@ -1,0 +1,98 @@
+"""Pools that do their work on the spot, since a worker can't start processes."""
+
+import concurrent.futures
+import multiprocessing
+import queue
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from types import SimpleNamespace
+from typing import Any, Self
+
+
+@contextmanager
+def replaced(owner: Any, **attributes: Any) -> Iterator[None]:
+    before = {name: vars(owner)[name] for name in attributes if name in vars(owner)}
+    for name, value in attributes.items():
+        setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        for name in attributes:
+            if name in before:
+                setattr(owner, name, before[name])
+            else:
+                delattr(owner, name)
+
+
+@contextmanager
+def pools_replaced() -> Iterator[None]:
+    with (
+        replaced(multiprocessing, Pool=Pool, Process=Process, Queue=queue.Queue, get_context=_context),
+        replaced(multiprocessing, set_start_method=_ignore),
+        replaced(concurrent.futures, ProcessPoolExecutor=Executor, ThreadPoolExecutor=Executor),
+    ):
+        yield
+
+
+def _ignore(*args: Any, **kwargs: Any) -> None:
+    pass
+
+
+def _context(method: str | None = None) -> Any:
+    return multiprocessing
+
+
+def _finished(value: Any, callback: Callable[[Any], Any] | None = None, **options: Any) -> SimpleNamespace:
+    if callback:
+        callback(value)
+    return SimpleNamespace(get=lambda timeout=None: value, wait=_ignore, ready=lambda: True, successful=lambda: True)
+
+
+class Pool:
+    def __init__(self, processes: Any = None, initializer: Any = None, initargs: Any = (), **options: Any) -> None:
+        if initializer:
+            initializer(*initargs)
+
+    def __enter__(self) -> Self:
+        return self
+
+    __exit__ = close = join = terminate = _ignore
+
+    def apply(self, func: Any, args: Any = (), kwds: Any = None) -> Any:
+        return func(*args, **kwds or {})
+
+    def map(self, func: Any, iterable: Iterable[Any], chunksize: Any = None) -> list[Any]:
+        return [func(item) for item in iterable]
+
+    def starmap(self, func: Any, iterable: Iterable[Any], chunksize: Any = None) -> list[Any]:
+        return [func(*item) for item in iterable]
+
+    def imap(self, func: Any, iterable: Iterable[Any], chunksize: Any = None) -> Iterator[Any]:
+        return map(func, iterable)
+
+    imap_unordered = imap
+
+    def apply_async(self, func: Any, args: Any = (), kwds: Any = None, **options: Any) -> SimpleNamespace:
+        return _finished(self.apply(func, args, kwds), **options)
+
+    def map_async(self, func: Any, iterable: Iterable[Any], **options: Any) -> SimpleNamespace:
+        return _finished(self.map(func, iterable), **options)
+
+    def starmap_async(self, func: Any, iterable: Iterable[Any], **options: Any) -> SimpleNamespace:
+        return _finished(self.starmap(func, iterable), **options)
+
+
+class Process:
+    def __init__(self, *, target: Any, args: Any = (), kwargs: Any = None, **options: Any) -> None:
+        self.start = lambda: target(*args, **kwargs or {})
+
+    join = terminate = _ignore
+
+
+class Executor(concurrent.futures.Executor):
+    __init__ = _ignore
+
+    def submit(self, function: Any, /, *args: Any, **kwargs: Any) -> concurrent.futures.Future[Any]:
+        future: concurrent.futures.Future[Any] = concurrent.futures.Future()
+        future.set_result(function(*args, **kwargs))
+        return future
