@@ -8,22 +8,26 @@ import msgspec
 
 from autograder.errors import CannotGrade
 
-Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
 Seed = Annotated[int, msgspec.Meta(ge=0)]
+Points = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 Visibility = Literal["visible", "hidden", "after_due_date", "after_published"]
+DAY = 86_400
 
 
 class Limits(msgspec.Struct, frozen=True):
-    call_seconds: Seconds = 1.0
-    check_seconds: Seconds = 20.0
-    learning_seconds: Seconds = 90.0
-    total_seconds: Seconds = 540.0
-    memory_mb: Annotated[int, msgspec.Meta(ge=64)] = 160
+    call_seconds: Annotated[float, msgspec.Meta(ge=0.1, le=DAY)] = 1.0
+    check_seconds: Annotated[float, msgspec.Meta(ge=1, le=DAY)] = 20.0
+    learning_seconds: Annotated[float, msgspec.Meta(ge=1, le=DAY)] = 90.0
+    total_seconds: Annotated[float, msgspec.Meta(ge=5, le=DAY)] = 540.0
+    memory_mb: Annotated[int, msgspec.Meta(ge=64, le=2**20)] = 160
     output_chars: Annotated[int, msgspec.Meta(ge=0, le=5_000)] = 1_000
+
+    def tighter_than(self, usual: "Limits") -> list[str]:
+        return [f"limits.{name}" for name in self.__struct_fields__[:-1] if getattr(self, name) < getattr(usual, name)]
 
 
 class Rubric(msgspec.Struct, frozen=True, kw_only=True):
-    points: dict[str, Annotated[float, msgspec.Meta(ge=0, le=1e6)]]
+    points: dict[str, Points]
     seed: Seed = 0
     public_seed: Seed = 0
     hidden_visibility: Visibility = "after_published"
@@ -34,12 +38,19 @@ class Rubric(msgspec.Struct, frozen=True, kw_only=True):
         return []
 
 
+def in_points(points: float) -> str:
+    return f"{round(points, 2):g} point{'' if points == 1 else 's'}"
+
+
 def lay_over[R: Rubric](defaults: R, path: Path) -> R:
     try:
         changes = read_toml(path)
-        return msgspec.convert(_merged(msgspec.to_builtins(defaults), changes), type(defaults))
+        rubric = msgspec.convert(_merged(msgspec.to_builtins(defaults), changes), type(defaults))
+        if not any(rubric.points.values()):
+            raise ValueError("'points' leaves no part worth anything.")
+        return rubric
     except (OSError, ValueError) as error:
-        raise CannotGrade(f"The rubric {path} can't be used: {error}") from error
+        raise CannotGrade(f"The rubric {path} can't be used: {str(error).replace('`$.', '`')}") from error
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -66,6 +77,8 @@ def _merged(defaults: dict[str, Any], changes: dict[str, Any], prefix: str = "")
             raise ValueError(f"unknown key '{prefix}{key}'. The keys there are {', '.join(defaults)}.")
         if isinstance(value, str) and isinstance(defaults[key], int | float):
             raise ValueError(f"'{prefix}{key}' should be a number, without quotes.")
+        if prefix == "points." and not (type(value) in (int, float) and 0 <= value <= 1e6):
+            raise ValueError(f"'{prefix}{key}' should be a number from 0 to 1,000,000, but is {value}.")
         both_tables = isinstance(value, dict) and isinstance(defaults[key], dict)
         merged[key] = _merged(defaults[key], value, f"{key}.") if both_tables else value
     return merged

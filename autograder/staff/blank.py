@@ -1,5 +1,6 @@
 """Making the blank file from the solution. Run this module to refresh the committed copies."""
 
+import ast
 import re
 
 from autograder.assignment import Assignment, assignment_names, load_assignment
@@ -8,11 +9,29 @@ from autograder.intake import BLANK
 from autograder.rubric import Rubric
 
 REGION = re.compile(r"^( *)# BEGIN_YOUR_CODE\n(.*?)^ *# END_YOUR_CODE$", re.MULTILINE | re.DOTALL)
+NOT_GRADED = "  # this part is worth no points"
+
+
+def function_at(source: str, line: int) -> str:
+    """The function or method that a line of the solution is in, as a Part names it."""
+    names: list[str] = []
+    body = ast.parse(source).body
+    while around := [node for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.lineno < line]:
+        names.append(around[-1].name)
+        body = around[-1].body if isinstance(around[-1], ast.ClassDef) else []
+    return ".".join(names)
 
 
 def blank_file(assignment: Assignment, rubric: Rubric) -> bytes:
     solution = assignment.solution.read_text(encoding="utf-8")
-    text, regions = REGION.subn(rf"\1# BEGIN_YOUR_CODE\n\1{BLANK.decode()}\n\1# END_YOUR_CODE", solution)
+    dropped = {name for part, each in assignment.parts.items() if not rubric.points[part] for name in each.functions}
+
+    def blank(region: re.Match[str]) -> str:
+        function = function_at(solution, solution.count("\n", 0, region.start()) + 1)
+        lines = ["# BEGIN_YOUR_CODE", BLANK.decode() + (NOT_GRADED if function in dropped else ""), "# END_YOUR_CODE"]
+        return "\n".join(region[1] + line for line in lines)
+
+    text, regions = REGION.subn(blank, solution)
     if not regions == solution.count("# BEGIN_YOUR_CODE") == solution.count("# END_YOUR_CODE"):
         raise CannotGrade(f"The markers in {assignment.solution} don't pair up.")
     for default, chosen in zip(assignment.rubric().statements(), rubric.statements(), strict=True):

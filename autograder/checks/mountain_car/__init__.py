@@ -3,7 +3,7 @@
 from typing import Literal
 
 from autograder.assignment import Assignment, Part
-from autograder.rubric import Rubric
+from autograder.rubric import Rubric, in_points
 
 FEATURE_ORDERS = {
     "stable": "The features may come in any order, but it must be the same order for every state.",
@@ -15,7 +15,10 @@ class MountainCarRubric(Rubric, frozen=True, kw_only=True):
     feature_order: Literal["stable", "outer-sum"]
 
     def statements(self) -> list[str]:
-        return [FEATURE_ORDERS[self.feature_order]]
+        graded = [all(self.points[part] for part in parts) for parts in (["3b"], ["4a"], ["4c"], ["4c", "5c"])]
+        agents = "four agents" if all(graded) else "graded agents"
+        each = in_points(self.points["learning"] / (sum(graded) or 4))
+        return [FEATURE_ORDERS[self.feature_order], f"your {agents} must", f"({each} each)"]
 
 
 def _methods(agent: str, *others: str) -> tuple[str, ...]:

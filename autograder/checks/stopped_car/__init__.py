@@ -3,7 +3,7 @@
 import math
 
 from autograder.assignment import Assignment, Part
-from autograder.rubric import Rubric
+from autograder.rubric import Rubric, in_points
 
 
 class StoppedCarRubric(Rubric, frozen=True, kw_only=True):
@@ -16,7 +16,8 @@ class StoppedCarRubric(Rubric, frozen=True, kw_only=True):
 
     def statements(self) -> list[str]:
         credit = f"{self.pass_line:g} earns full marks, and credit falls linearly to 0 at {self.zero_line:g}"
-        return [f"PASS_LINE = {self.pass_line:g}", credit]
+        formula, order = (in_points(self.points["update"] * share) for share in (0.8, 0.2))
+        return [f"PASS_LINE = {self.pass_line:g}", credit, f"exactly ({formula})", f"or backwards ({order})"]
 
 
 ASSIGNMENT = Assignment(
