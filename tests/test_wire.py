@@ -100,7 +100,7 @@ def test_no_well_formed_reply_breaks_a_check(chosen, value):
 def test_a_forged_first_load_cannot_break_the_judge():
     from autograder.judge.loading import prepare
 
-    compiled = returned({"code": b"x", "names": [], "lines": [1]})
+    compiled = returned({"code": b"x", "names": [], "lines": [1], "digest": ""})
     program = prepare(Scripted(compiled + returned([(7, "a"), 3, (0, "b")])), Program("f.py", b"x"), Limits(), 1e18)
     assert len(program.notes) == 1
     with pytest.raises(Refusal):

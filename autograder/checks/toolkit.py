@@ -63,6 +63,16 @@ def patience(factor: float) -> Callable[[Test], Test]:
     return mark
 
 
+def needs[Test](*prefixes: str) -> Callable[[Test], Test]:
+    """A long check runs only if, for each prefix, the student's own code passes a visible check that starts with it."""
+
+    def mark(test: Test) -> Test:
+        vars(test)["needs"] = prefixes
+        return test
+
+    return mark
+
+
 def pick[T](draw: st.DrawFn, choices: Sequence[T]) -> T:
     """One of the choices, shrinking towards the first. Quicker than making a `sampled_from` for every input."""
     return choices[draw(_indices(len(choices)))]

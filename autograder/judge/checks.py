@@ -20,6 +20,7 @@ class Check:
     hidden: bool
     max_score: float
     test: Any
+    listed: bool = True  # one that isn't is run only for the sake of another
     known_inputs: list[dict[str, Any]] = field(default_factory=list, compare=False)  # of a run that passed
 
     @property
@@ -29,6 +30,10 @@ class Check:
     @property
     def is_long(self) -> bool:
         return "workers" in inspect.signature(self.test).parameters
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return getattr(self.test, "needs", ())
 
     def result(self, status: Status, message: str = "", credit: float = 0.0, **details: Any) -> CheckResult:
         score = self.max_score if status == "passed" else min(round(self.max_score * credit, 2), self.max_score)
@@ -47,9 +52,11 @@ def load_checks(assignment: Assignment, rubric: Rubric) -> list[Check]:
     has_hidden = (assignment.checks_dir / "hidden.py").exists()
     tests = [test for module in ("public", "hidden")[: 1 + has_hidden] for test in _tests(assignment, module)]
     elsewhere = {} if has_hidden else _hidden_weights(assignment)
-    checks = []
+    checks, found = [], set()
     for part in assignment.parts:
         own = [test for test in tests if test.__number__.split("-")[0] == part]
+        found.update(test.__number__ for test in own)
+        own = [test for test in own if not _needs_dropped_part(test, rubric)] or own
         per_weight = rubric.points[part] / (sum(test.__weight__ for test in own) + elsewhere.get(part, 0))
         weight_so_far = points_so_far = 0.0
         for test in own:
@@ -57,19 +64,26 @@ def load_checks(assignment: Assignment, rubric: Rubric) -> list[Check]:
             points = round(weight_so_far * per_weight, 4)  # rounding the running total keeps the part's sum exact
             hidden = getattr(test, "__visibility__", "visible") != "visible"
             title = " ".join(test.__doc__.split("\n\n")[0].split())
-            checks.append(Check(test.__number__, title, hidden, round(points - points_so_far, 4), test))
+            checks.append(
+                Check(test.__number__, title, hidden, round(points - points_so_far, 4), test, rubric.points[part] > 0)
+            )
             points_so_far = points
-    if len({check.id for check in checks}) != len(tests):
+    if len(found) != len(tests):
         raise CannotGrade(f"Each check of {assignment.name} needs its own @number, which starts with its part.")
     return checks
 
 
+def _needs_dropped_part(test: Any, rubric: Rubric) -> bool:
+    return any(not rubric.points[prefix.split("-")[0]] for prefix in getattr(test, "needs", ()))
+
+
 def selector(checks: Sequence[Check], prefixes: Sequence[str]) -> Callable[[Check], bool]:
+    checks = [check for check in checks if check.listed]
     for prefix in prefixes:
         if not any(check.id.startswith(prefix) for check in checks):
             parts = ", ".join(dict.fromkeys(check.part for check in checks))
             raise CannotGrade(f"No check starts with '{prefix}'. The parts are {parts}.")
-    return lambda check: check.id.startswith(tuple(prefixes) or "")
+    return lambda check: check.listed and check.id.startswith(tuple(prefixes) or "")
 
 
 def _tests(assignment: Assignment, module: str) -> list[Any]:

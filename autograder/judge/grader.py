@@ -34,7 +34,8 @@ class Grader:
 
     def __init__(self, assignment: Assignment, rubric: Rubric, host: Host, lanes: int | None = None) -> None:
         self.assignment, self.rubric, self.host = assignment, rubric, host
-        self.checks = load_checks(assignment, rubric)
+        self.all_checks = load_checks(assignment, rubric)
+        self.checks = [check for check in self.all_checks if check.listed]
         self.lanes = lanes or min(usable_cores(), MAX_LANES)
         self.reference: Program | None = None
         self.diagnose: Callable[[Check, Setting], Hint | None] = lambda check, setting: None
@@ -49,6 +50,8 @@ class Grader:
             except Refusal as refusal:
                 raise CannotGrade(f"The reference solution is broken. {refusal}") from None
             self.diagnose = Diagnosis(assignment).hint
+            if tight := rubric.limits.tighter_than(assignment.rubric().limits):
+                self.prove_reference(f"The rubric's {' or '.join(tight)} is too low. ")
 
     def grade(
         self,
@@ -66,11 +69,11 @@ class Grader:
         checks = [check.result("fault", HOST_FAULT) for check in self.checks]
         return Grade(assignment=self.assignment.name, checks=checks, notes=[HOST_FAULT])
 
-    def prove_reference(self) -> None:
+    def prove_reference(self, reason: str = "") -> None:
         grade = self.grade(Upload(self.assignment.solution.read_bytes()))
         if wrong := [check for check in grade.checks if check.status != "passed"]:
             cause = grade.refusal or f"{wrong[0].id}: {wrong[0].message}"
-            raise CannotGrade(f"Here the reference scores {grade.score:g}, not {grade.max_score:g}.\n{cause}")
+            raise CannotGrade(f"{reason}Here the reference scores {grade.score:g}, not {grade.max_score:g}.\n{cause}")
 
     def _prove_confinement(self) -> None:
         from autograder.worker.confine import breaches
@@ -107,7 +110,10 @@ class Grading:
             return Grade(assignment=self._assignment.name, checks=results, notes=notes, refusal=printable(str(refusal)))
         # All that a student will see is settled before any hidden input exists, so none can be carried into view.
         for hidden, share in ((False, VISIBLE_SHARE), (True, 1.0)):
-            self._run_phase([check for check in checks if check.hidden == hidden], self._start + share * self._seconds)
+            self._run_phase(
+                [check for check in self._grader.all_checks if check.hidden == hidden],
+                self._start + share * self._seconds,
+            )
         results = [
             self.outcomes[check.id].result if self._is_selected(check) else check.result("skipped", "Not selected.")
             for check in checks
@@ -131,10 +137,14 @@ class Grading:
         setting = Setting(self._assignment, grader.host, self.program, grader.rubric.limits, deadline)
         setting = replace(setting, reference=grader.reference, slots=threading.Semaphore(grader.lanes))
         selected = list(filter(self._is_selected, checks))
-        self._run(selected, setting)
+        evidence = tuple(prefix for check in selected for prefix in check.needs)
+        quick = [check for check in checks if check in selected or check.id.startswith(evidence)]
+        # Long checks come last, so that they can't use up the quick ones' time.
+        self._run([check for check in quick if not check.is_long], setting)
+        self._run([check for check in quick if check.is_long and self._has_evidence(check)], setting)
         # A selection scores as it would in a whole run, so what a failed part builds on is run too.
         needed = {base for check in self._failed(selected) for base in parts[check.part].builds_on}
-        self._run([check for check in checks if check.part in needed and check not in selected], setting)
+        self._run([check for check in checks if check.part in needed and check not in quick], setting)
         for part in parts:
             self._charge_once([check for check in self._failed(checks) if check.part == part], setting)
         for check in self._failed(selected):
@@ -142,9 +152,20 @@ class Grading:
                 self._progress(f"looking for the cause of {check.id}")
                 self.outcomes[check.id].result.hint = grader.diagnose(check, self._settings[check.id])
 
+    def _has_evidence(self, check: Check) -> bool:
+        """If not, this fails the check."""
+        for prefix in check.needs:
+            outcomes = [outcome for name, outcome in self.outcomes.items() if name.startswith(prefix)]
+            if all(outcome.failure for outcome in outcomes):
+                first = min(outcomes, key=lambda outcome: outcome.result.id)
+                cause = first.result.message if isinstance(first.failure, Absent) else "Fix that first."
+                failure = Absent(f"Not run, because it needs your code to pass {first.result.id}. {cause}")
+                self.outcomes[check.id] = Outcome(check.result("failed", str(failure)), failure)
+                return False
+        return True
+
     def _run(self, checks: list[Check], setting: Setting) -> None:
-        """Quick checks always have a lane, so that long ones can't use up their time."""
-        waiting = deque(sorted(checks, key=lambda check: check.is_long))
+        waiting = deque(checks)
 
         def lane(take: Callable[[], Check]) -> None:
             while True:
@@ -172,7 +193,7 @@ class Grading:
         if not failed:
             return
         parts, part = self._assignment.parts, failed[0].part
-        failed_parts = {check.part for check in self._failed(self._grader.checks)}
+        failed_parts = {check.part for check in self._failed(self._grader.all_checks)}
         bases = [base for base in parts[part].builds_on if base in failed_parts]
         if setting.reference is None or parts[part].own_code_only:
             if earlier := [base for base in bases if list(parts).index(base) < list(parts).index(part)]:

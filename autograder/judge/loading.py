@@ -21,6 +21,7 @@ def prepare(host: Host, program: Program, limits: Limits, deadline: float) -> Pr
                 if not program.code:  # no student code has run yet, so this reply can be believed
                     compiled = worker.request("compile", program.source, program.filename)
                     program.code, program.names, lines = compiled["code"], compiled["names"], compiled["lines"]
+                    program.digest = compiled["digest"]
                 if program.trusted:
                     return program
                 raised = worker.request("load", program.load(0, first=True))

@@ -12,6 +12,7 @@ class Program:
     source: bytes
     trusted: bool = False  # the reference, or a known mistake
     code: bytes = b""
+    digest: str = ""  # of its code, whatever its comments and layout
     names: list[str] = field(default_factory=list)
     skipped: set[int] = field(default_factory=set)  # top-level statements that hung or crashed
     notes: list[str] = field(default_factory=list)

@@ -12,9 +12,10 @@ from typing import Any
 import hypothesis
 import msgspec
 import numpy as np
+from hypothesis import strategies as st
 from hypothesis.internal.conjecture import engine, providers
 
-from autograder.checks.toolkit import Report
+from autograder.checks.toolkit import Report, cases
 from autograder.errors import Absent, CannotGrade, Failure, Halted, HostTrouble
 from autograder.judge.checks import Check
 from autograder.judge.remote import Remote
@@ -27,6 +28,7 @@ vars(providers)["_get_local_constants"] = lambda: providers._local_constants
 # It would also spend two inputs in three on copying one draw over another, which finds nothing in these checks.
 engine.ConjectureRunner.generate_mutations_from = lambda self, data: None  # type: ignore[method-assign]
 
+FRESH_CASES = 8
 SHRINK_CALLS = 120  # a count, not a time, so that the same file always gets the same report
 FAULT = "The grader itself went wrong in this check. That is not your fault: please tell the course staff."
 
@@ -114,6 +116,27 @@ def seed_of(check: Check, rubric: Rubric) -> int:
 
 
 def run_check(check: Check, setting: Setting, rubric: Rubric, progress: Callable[[str], None]) -> Outcome:
+    outcome = _run_usual(check, setting, rubric, progress)
+    if outcome.failure or outcome.result.status == "fault" or check.hidden or check.is_long or not setting.reference:
+        return outcome
+    # Inputs that depend on the file and the secret seed, so that no table in the file can hold them.
+    seed = derived_seed(rubric.seed, setting.program.digest, check.id)
+    inputs = generate(check.test, seed, FRESH_CASES) if hypothesis.is_hypothesis_test(check.test) else [{}]
+    fresh = _run(check, setting, rubric, progress, inputs, seed)
+    return outcome if fresh.result.status == "passed" else fresh
+
+
+def generate(test: Any, seed: int, count: int) -> list[dict[str, Any]]:
+    inputs: list[dict[str, Any]] = []
+    hypothesis.seed(seed)(
+        cases(count)(
+            hypothesis.given(st.fixed_dictionaries(test.hypothesis._given_kwargs))(lambda one: inputs.append(one))
+        )
+    )()
+    return inputs
+
+
+def _run_usual(check: Check, setting: Setting, rubric: Rubric, progress: Callable[[str], None]) -> Outcome:
     """A check's inputs are the same for everyone until one fails, so a class needs them generated only once."""
     if check.known_inputs and hypothesis.is_hypothesis_test(check.test):
         outcome = _run(check, setting, rubric, progress, check.known_inputs)
@@ -123,14 +146,19 @@ def run_check(check: Check, setting: Setting, rubric: Rubric, progress: Callable
 
 
 def _run(
-    check: Check, setting: Setting, rubric: Rubric, progress: Callable[[str], None], inputs: list[dict[str, Any]]
+    check: Check,
+    setting: Setting,
+    rubric: Rubric,
+    progress: Callable[[str], None],
+    inputs: list[dict[str, Any]],
+    fresh_seed: int | None = None,
 ) -> Outcome:
-    seed = seed_of(check, rubric)
+    seed = seed_of(check, rubric) if fresh_seed is None else fresh_seed
     call_seconds = setting.limits.call_seconds * getattr(check.test, "patience", 1)
     setting = replace(setting, seed=seed, limits=msgspec.structs.replace(setting.limits, call_seconds=call_seconds))
     report, workers = Report(progress), Workers(setting)
     with ExitStack() as sessions:
-        student = sessions.enter_context(Session(setting))
+        student = sessions.enter_context(Session(setting, beside_workers=check.is_long))
         available = {"student": Remote(student), "workers": workers, "rubric": rubric, "report": report}
         available["rng"] = np.random.default_rng(seed)
         if check.hidden:
@@ -149,7 +177,8 @@ def _run(
     if (value := vars(check.test).pop("__leaderboard_value__", None)) is not None:
         details["leaderboard"] = check.test.__leaderboard_column__, value, check.test.__leaderboard_sort_order__
     if search.failure is None:
-        check.known_inputs[:] = search.tried
+        if fresh_seed is None:
+            check.known_inputs[:] = search.tried
         return Outcome(check.result("passed", **details), answered=student.answered)
     message = _message(search.failure, search.input, search.printed or workers.printed, rubric.limits.output_chars)
     result = check.result("failed", message, search.failure.credit, **details)

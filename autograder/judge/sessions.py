@@ -1,7 +1,7 @@
 """Handing a check its workers: started on first use, loaded with a program, and never too many at once."""
 
+import hashlib
 import importlib
-import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, nullcontext
@@ -43,14 +43,14 @@ class Setting:
 
 
 def derived_seed(*sources: object) -> int:
-    return zlib.crc32(repr(sources).encode()) >> 1
+    return int.from_bytes(hashlib.sha256(repr(sources).encode()).digest()[:4]) >> 1
 
 
 class Session:
     """One fresh worker."""
 
-    def __init__(self, setting: Setting) -> None:
-        self.setting = setting
+    def __init__(self, setting: Setting, *, beside_workers: bool = False) -> None:
+        self.setting, self._beside_workers = setting, beside_workers
         self.answered: set[str] = set()  # stand-ins that student code really called
         self.connection: Connection | None = None
         self._reference: Session | None = None
@@ -67,7 +67,8 @@ class Session:
 
     def _connect(self) -> Connection:
         setting = self.setting
-        self._cleanup.enter_context(setting.slots)
+        if not self._beside_workers:
+            self._cleanup.enter_context(setting.slots)
         worker = Connection(setting.host, setting.program, setting.limits, setting.deadline)
         self.connection = self._cleanup.enter_context(worker)
         worker.request("load", setting.program.load(setting.seed))

@@ -94,7 +94,8 @@ def _points_table(assignment: Assignment, rubric: Rubric, checks: list[Check]) -
     rows = ["| Part | Task | Points | Of those, only on Gradescope |", "|---|---|---|---|"]
     for name, part in assignment.parts.items():
         hidden = total([check.max_score for check in checks if check.part == name and check.hidden])
-        rows.append(f"| `{name}` | {part.title} | {rubric.points[name]:g} | {hidden:g} |")
+        if rubric.points[name]:
+            rows.append(f"| `{name}` | {part.title} | {rubric.points[name]:g} | {hidden:g} |")
     return "\n".join(rows)
 
 

@@ -21,7 +21,8 @@ BLANK_FILE = "the blank file"
 
 def validate_assignment(assignment: Assignment, rubric: Rubric) -> list[str]:
     """Prints the tables, and returns the problems."""
-    checks, mistakes = load_checks(assignment, rubric), load_mistakes(assignment)
+    checks = [check for check in load_checks(assignment, rubric) if check.listed]
+    mistakes = [mistake for mistake in load_mistakes(assignment) if rubric.points[mistake.part]]
     right = {"the reference": assignment.solution} | {
         f"variant {path.stem}": path for path in variant_paths(assignment)
     }

@@ -4,6 +4,7 @@ import __future__
 
 import ast
 import copy
+import hashlib
 import marshal
 import warnings
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ def compile_statements(source: bytes, filename: str) -> dict[str, Any]:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, filename, feature_version=(3, 12))
             names = compile(tree, filename, "exec", FLAGS, dont_inherit=True).co_names
+            digest = hashlib.sha256(ast.dump(tree).encode()).hexdigest()
             statements = [piece for statement in tree.body for piece in _split_imports(statement)]
             code = [
                 (compile(ast.Module([statement], []), filename, "exec", FLAGS, dont_inherit=True), _imports(statement))
@@ -28,7 +30,12 @@ def compile_statements(source: bytes, filename: str) -> dict[str, Any]:
             ]
     except (SyntaxError, ValueError, RecursionError) as error:
         raise Misuse(_describe(error, source)) from None
-    return {"code": marshal.dumps(code), "lines": [statement.lineno for statement in statements], "names": list(names)}
+    return {
+        "code": marshal.dumps(code),
+        "lines": [statement.lineno for statement in statements],
+        "names": list(names),
+        "digest": digest,
+    }
 
 
 def _split_imports(statement: ast.stmt) -> Iterator[ast.stmt]:

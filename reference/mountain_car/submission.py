@@ -4,7 +4,8 @@ Write your code between the BEGIN_YOUR_CODE and END_YOUR_CODE lines. The docstri
 `python grader.py` checks your work. Last of all, each of your four agents must learn to reach the goal in a short
 training run (1 point each); that takes no further code.
 
-Keep the names and the given code as they are. Draw random numbers from `random` or `np.random`, as you like.
+Keep the names and the given code as they are, and never add to or remove from `self.actions`.
+Draw random numbers from `random` or `np.random`, as you like.
 """
 
 import sys

@@ -152,8 +152,9 @@ def learning_curve(all_returns: ArrayLike) -> None:
 def main() -> None:
     """Choose `order` (of the Fourier basis), `alpha` and `gamma`.
 
-    The grader runs this function as far as its first call of run_simple_rl_algorithm, to read the three values.
-    Then it runs lifetimes of 400 episodes with your code, and scores each by its mean return over the last 50.
+    The grader rehearses this script with no arguments, to read the values that it uses for its learning curve.
+    Then it runs lifetimes of 400 episodes with your code, from a theta of zeros and with either action as the brake.
+    It scores each by its mean return over the last 50.
     A mean score of 7.5 earns full marks, and credit falls linearly to 0 at 5.
     """
     # BEGIN_YOUR_CODE

@@ -23,7 +23,7 @@ def grade(request: pytest.FixtureRequest) -> Grade:
         return Grader(ASSIGNMENT, RUBRIC, host).grade(kit_upload(ASSIGNMENT), selected)
 
 
-@pytest.mark.parametrize("name", [check.id for check in load_checks(ASSIGNMENT, RUBRIC)])
+@pytest.mark.parametrize("name", [check.id for check in load_checks(ASSIGNMENT, RUBRIC) if check.listed])
 def test_check(grade: Grade, name: str) -> None:
     result = next(check for check in grade.checks if check.id == name)
     if result.status != "passed":

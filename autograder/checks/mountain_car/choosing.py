@@ -85,7 +85,7 @@ def greedy_choices(draw: st.DrawFn, agent: str) -> Choice:
     any_integers = [[0, 1, 2], [1, 2], [7, -1, 0, 3]]
     lists = any_integers if agent in (MODEL_BASED, TABULAR) else [[0, 1, 2], [0, 1], [0, 1, 2, 3]]
     actions = pick(draw, lists[:1] if agent == CONSTRAINED else lists)
-    level = pick(draw, (0.0, -1000.0))
+    level = pick(draw, (0.0, -1000.0)) + pick(draw, (0, 1)) * pick(draw, range(9999)) / 4
     values = {action: level + q for action, q in zip(actions, picks(draw, Q_VALUES, len(actions)), strict=True)}
     stages = ((0.5, 0, False), (1.0, 50_000, False), (0.0, 50_000, True), (1.0, 2_000_000, False))
     return Choice(Situation(agent, values, *pick(draw, stages), state=state_for(agent)))
@@ -96,6 +96,13 @@ def stages_of(agent: str, explorationProb: float, values: dict[int, float]) -> l
     decay = 1_000_000 if agent == MODEL_BASED else 100_000
     steps = (0, 19_900, 20_100, decay - 100, decay + 100)
     return [Choice(Situation(agent, values, explorationProb, count, True, state_for(agent))) for count in steps]
+
+
+@st.composite
+def exploring_choices(draw: st.DrawFn, agent: str) -> Choice:
+    values = dict(enumerate(draw(st.permutations([1.0, 3.0, 2.0]))))
+    rate, steps = 0.6 - pick(draw, range(4000)) / 10_000, 20_100 + pick(draw, range(79_000))
+    return Choice(Situation(agent, values, rate, steps, True, state_for(agent)))
 
 
 def state_for(agent: str) -> tuple[float, float]:
@@ -138,7 +145,7 @@ def approaches(
     limit, direction = pick(draw, limits), pick(draw, (1, -1))
     overshoot = pick(draw, overshoots or (-0.5, 0.5, -1.5, -0.95, -0.05, 0.05, 0.95, -1.05, -6.5))
     speed = min(limit or 0.066, 0.066) + overshoot * physics.get("force", car.FORCE)
-    position = pick(draw, (0.0, -0.5, -1.0, 0.3, -0.25, -0.8))
+    position = round(pick(draw, (0.0, -0.5, -1.0, 0.3, -0.25, -0.8)) + pick(draw, range(2000)) / 10_000, 4)
     return Approach(position, round(direction * speed, 9), limit, picks(draw, Q_VALUES, 3), **physics)
 
 

@@ -39,6 +39,12 @@ def _checked(action: Any, actions: Sequence[int], agent: str) -> int | None:
     raise Misuse(f"{agent}.getAction should return one of the actions {list(actions)}, but returned {action!r:.200}.")
 
 
+def _expect_same_actions(agent: Any, actions: list[int], method: str) -> None:
+    """Their order doesn't matter."""
+    if sorted(now := list(getattr(agent, "actions", actions))) != sorted(actions):
+        raise Misuse(f"self.actions was changed from {actions} to {now} by {method}. Every later step needs them all.")
+
+
 @driver
 def count_actions(module: Any, case: Situation, draws: int) -> Counter[int | None]:
     actions, values, new = list(case.values), list(case.values.values()), getattr(module, case.agent)
@@ -58,16 +64,18 @@ def count_actions(module: Any, case: Situation, draws: int) -> Counter[int | Non
     for _ in range(draws):
         agent.numIters = case.numIters
         counts[_checked(agent.getAction(state, explore=case.explore), list(case.values), case.agent)] += 1
+    _expect_same_actions(agent, list(case.values), "getAction")
     return counts
 
 
 @driver
 def plan(module: Any, actions: list[int], discount: float, rounds: Sequence[Sequence[Transition]]) -> Any:
     """The model-based agent's policy, when it has planned at the end of each round of experience."""
-    agent = module.ModelBasedMonteCarlo(actions, discount, len(rounds[0]))
+    agent = module.ModelBasedMonteCarlo(list(actions), discount, len(rounds[0]))
     for count, transition in enumerate((transition for experience in rounds for transition in experience), 1):
         agent.numIters = count
         agent.incorporateFeedback(*transition)
+    _expect_same_actions(agent, actions, "incorporateFeedback")
     return agent.pi
 
 
@@ -114,6 +122,7 @@ def weights_after_each(module: Any, case: Lesson) -> list[Any]:
             state, nextState = np.array([float(state)]), np.array([float(nextState)])
         agent.incorporateFeedback(state, action, reward, nextState, terminal)
         snapshots.append(np.array([[agent.Q.get(key, 0.0) for key in row] for row in keys] if tabular else agent.W))
+    _expect_same_actions(agent, case.actions, "incorporateFeedback")
     return snapshots
 
 
@@ -129,6 +138,7 @@ def fourier_features(module: Any, /, states: Floats, **options: Any) -> list[Any
 
 # Training from anywhere, with each action held, learns the task in a fraction of a second.
 HOLD, DISCOUNT, GRID, EVALUATION_STEPS = 8, 0.95, 8, 200
+TRAINING_LIMIT = 0.072  # some action is always safe, so no agent has to answer None
 LOW, HIGH = (car.MIN_POSITION, -car.MAX_SPEED), (car.MAX_POSITION, car.MAX_SPEED)
 RECIPES = {  # bins, decisions, episode length, reward
     MODEL_BASED: (10, 10_000, 5, -1.0),
@@ -154,14 +164,14 @@ def _learner(module: Any, name: str) -> tuple[Any, Callable[[float, float, bool]
     if bin_count:
         agent = new(actions, DISCOUNT, decisions, 1.0) if name == MODEL_BASED else new(actions, DISCOUNT, 1.0)
         return agent, util.DiscreteGymMDP(util.CAR_ID, bin_count).observe
-    physics = (car.FORCE, car.GRAVITY, 0.065) if name == CONSTRAINED else ()
+    physics = (car.FORCE, car.GRAVITY, TRAINING_LIMIT) if name == CONSTRAINED else ()
     agent = new(GRID * GRID, util.remembered(_bilinear), actions, DISCOUNT, *physics, 1.0)
     return agent, util.ContinuousGymMDP(util.CAR_ID).observe
 
 
 @driver
-def train_and_drive(module: Any, name: str, starts: list[float], seed: int) -> list[bytes]:
-    """Train one agent, and return its greedy actions from each start."""
+def train_and_drive(module: Any, name: str, starts: list[float], seed: int, pushes: list[int]) -> list[bytes]:
+    """Train one agent, whose action `a` does `pushes[a]`, and return its greedy pushes from each start."""
     agent, observe = _learner(module, name)
     _, decisions, episode_length, reward = RECIPES[name]
     uniform, move = random.Random(seed).uniform, car.move
@@ -177,7 +187,7 @@ def train_and_drive(module: Any, name: str, starts: list[float], seed: int) -> l
             state, remaining = observe(position, velocity, False), episode_length
         action = choose(state, True)
         for _ in range(HOLD):
-            position, velocity, done = move(position, velocity, action)
+            position, velocity, done = move(position, velocity, pushes[action])
             if done:
                 break
         nextState = observe(position, velocity, done)
@@ -188,7 +198,7 @@ def train_and_drive(module: Any, name: str, starts: list[float], seed: int) -> l
     for position in starts:
         velocity, done, taken = 0.0, False, bytearray()
         while not done and len(taken) < EVALUATION_STEPS:
-            taken.append(choose(observe(position, velocity, False), False))
+            taken.append(pushes[choose(observe(position, velocity, False), False)])
             position, velocity, done = move(position, velocity, taken[-1])
         runs.append(bytes(taken))
     return runs

@@ -11,6 +11,7 @@ from autograder.checks.toolkit import Report, expect_items, fail
 
 # A right agent fails well under one try in a hundred, and so all three less than once in a million.
 STARTS, NEEDED, TRIES = 20, 18, 3
+RELABELLINGS = [[2, 1, 0], [2, 0, 1], [1, 2, 0]]  # neither push keeps its label
 
 
 def reaches_goal(position: float, actions: Any) -> bool:
@@ -26,8 +27,11 @@ def reaches_goal(position: float, actions: Any) -> bool:
 
 def one_try(agent: str, student: Any, seed: int) -> int:
     """From how many starts the trained agent reaches the goal."""
-    starts = np.random.default_rng(seed).uniform(*car.START_POSITIONS, STARTS).tolist()
-    runs = expect_items(drivers.train_and_drive(student, agent, starts, seed), STARTS, "The episodes")
+    rng = np.random.default_rng(seed)
+    starts = rng.uniform(*car.START_POSITIONS, STARTS).tolist()
+    # An agent must find out what its actions do. The constrained one has to know, to judge what is safe.
+    pushes = list(car.ACTIONS) if agent == drivers.CONSTRAINED else RELABELLINGS[rng.integers(len(RELABELLINGS))]
+    runs = expect_items(drivers.train_and_drive(student, agent, starts, seed, pushes), STARTS, "The episodes")
     return sum(map(reaches_goal, starts, runs))
 
 

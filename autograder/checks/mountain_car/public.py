@@ -15,7 +15,7 @@ from autograder.checks.mountain_car.drivers import CONSTRAINED, LINEAR, MODEL_BA
 from autograder.checks.mountain_car.fourier import Point, points
 from autograder.checks.mountain_car.planning import END, Problem, example_problem, problems
 from autograder.checks.mountain_car.updating import Course, courses, example_course
-from autograder.checks.toolkit import Report, cases, expect_close, fail, patience, show
+from autograder.checks.toolkit import Report, cases, expect_close, fail, needs, patience, show
 
 
 def greedy_check(part: str, agent: str, share: float) -> Any:
@@ -33,10 +33,17 @@ def greedy_check(part: str, agent: str, share: float) -> Any:
 
 
 def schedule_check(part: str, agent: str, share: float) -> Any:
+    stages = choosing.stages_of(agent, 0.6, {0: 1.0, 1: 3.0, 2: 2.0})
+
     @number(f"{part}-choice-schedule")
     @weight(share)
-    @cases(10)
-    @given(case=st.sampled_from(choosing.stages_of(agent, 0.6, {0: 1.0, 1: 3.0, 2: 2.0})))
+    @cases(3)
+    @given(case=choosing.exploring_choices(agent))
+    @example(case=stages[0])
+    @example(case=stages[1])
+    @example(case=stages[2])
+    @example(case=stages[3])
+    @example(case=stages[4])
     def test(student: Any, case: Choice) -> None:
         """getAction explores uniformly, as often as the epsilon schedule says"""
         choosing.expect_epsilon_greedy(student, case.situation)
@@ -44,10 +51,11 @@ def schedule_check(part: str, agent: str, share: float) -> Any:
     return test
 
 
-def learning_check(name: str, agent: str) -> Any:
+def learning_check(name: str, agent: str, *evidence: str) -> Any:
     @number(f"learning-{name}")
     @weight(1)
     @patience(5)
+    @needs(*evidence)
     def test(workers: Any, report: Report, rng: np.random.Generator) -> None:
         learning.expect_learning(workers, report, rng, agent)
 
@@ -57,9 +65,11 @@ def learning_check(name: str, agent: str) -> Any:
 
 @number("3a-chain")
 @weight(0.5)
-def test_chain(student: Any) -> None:
-    """valueIteration solves the chain of problem 1"""
-    states, forward, rewards = (-1, 0, 1), {1: 0.2, 2: 0.3}, {-2: 10.0, 2: 50.0}
+@cases(8)
+@given(left=st.integers(0, 9999).map(lambda n: 10 + n / 100), right=st.integers(0, 4999).map(lambda n: 50 - n / 100))
+def test_chain(student: Any, left: float, right: float) -> None:
+    """valueIteration solves the chain of problem 1, with any rewards at its ends"""
+    states, forward, rewards = (-1, 0, 1), {1: 0.2, 2: 0.3}, {-2: left, 2: right}
     model = {
         (s, a): [(end, chance, rewards.get(end, -5.0)) for end, chance in ((s - 1, 1 - p), (s + 1, p))]
         for s in states
@@ -74,7 +84,8 @@ def test_chain(student: Any) -> None:
 
     policy = student.valueIteration(model, 1.0)
     chosen = tuple(planning.action_in(policy, state) for state in states)
-    if chosen != max(itertools.product(forward, repeat=3), key=earnings):
+    best = max(map(earnings, itertools.product(forward, repeat=3)))
+    if not set(chosen) <= forward.keys() or earnings(chosen) < best - 0.05:  # the epsilon stop can leave a little
         fail(f"Your policy is {show(policy)}, but another one earns more.")
 
 
@@ -98,7 +109,8 @@ def test_values(student: Any, case: Problem) -> None:
 @weight(0.5)
 @cases(30)
 @given(
-    actions=st.permutations([1, 2, 8, -3]), rewards=st.lists(st.sampled_from((1.0, 0.0, -2.0)), min_size=4, max_size=4)
+    actions=st.lists(st.integers(-999, 999), min_size=4, max_size=4, unique=True),
+    rewards=st.lists(st.sampled_from((1.0, 0.0, -2.0)), min_size=4, max_size=4),
 )
 @example(actions=[2, 8, -3, 1], rewards=[1.0] * 4)
 def test_ties(student: Any, actions: list[int], rewards: list[float]) -> None:
@@ -112,12 +124,17 @@ def test_ties(student: Any, actions: list[int], rewards: list[float]) -> None:
 @number("3a-long")
 @weight(0.5)
 @patience(10)
-def test_long_chain(student: Any) -> None:
+def test_long_chain(student: Any, rng: np.random.Generator) -> None:
     """valueIteration carries a reward back along a chain of 300 states, in time"""
     model = {(state, 1): [(state + 1, 1.0, 0.0)] for state in range(299)} | {(299, 1): [(-1, 1.0, 10.0)]}
-    model[0, 2] = [(-1, 1.0, 1.0)]
-    if planning.action_in(student.valueIteration(model, 1.0), 0) != 1:
-        fail("In state 0, action 1 leads to a reward of 10 after 300 steps. Your policy took action 2, which pays 1.")
+    offers = {state: float(rng.choice((9, 11))) if state > 1000 else 9.0 for state in range(1000, 1024)}
+    for state, offer in offers.items():
+        model[state, 1], model[state, 2] = [(0, 1.0, 0.0)], [(-1, 1.0, offer)]
+    policy = student.valueIteration(model, 1.0)
+    for state, offer in offers.items():
+        if (chosen := planning.action_in(policy, state)) != (1 if offer < 10 else 2):
+            choice = f"action 1 leads to a reward of 10 after 300 steps, and action 2 ends the game for {offer:g}"
+            fail(f"In state {state}, {choice}. Your policy took action {chosen}.")
 
 
 @number("3b-model")
@@ -138,15 +155,14 @@ test_model_based_schedule = schedule_check("3b", MODEL_BASED, 1)
 
 @number("3b-choice-unseen")
 @weight(1)
-@cases(10)
-@given(
-    case=st.sampled_from(
-        [Choice(Situation(MODEL_BASED, {1: 0, 4: 1, 6: 0}, 0.1, 50_000, explore, UNSEEN)) for explore in (False, True)]
-    )
-)
-def test_unseen(student: Any, case: Choice) -> None:
+@cases(4)
+@given(actions=st.lists(st.integers(-999, 999), min_size=3, max_size=3, unique=True), explore=st.booleans())
+@example(actions=[1, 4, 6], explore=False)
+@example(actions=[1, 4, 6], explore=True)
+def test_unseen(student: Any, actions: list[int], explore: bool) -> None:
     """In a state that the policy doesn't have, the action is uniformly random"""
-    choosing.expect_epsilon_greedy(student, case.situation)
+    values = dict(zip(actions, (0.0, 1.0, 0.0), strict=True))
+    choosing.expect_epsilon_greedy(student, Situation(MODEL_BASED, values, 0.1, 50_000, explore, UNSEEN))
 
 
 @number("4a-update")
@@ -154,6 +170,7 @@ def test_unseen(student: Any, case: Choice) -> None:
 @cases(80)
 @given(case=courses(TABULAR))
 @example(case=example_course(TABULAR))
+@example(case=example_course(TABULAR, transitions=150, size=1000))
 def test_tabular_update(student: Any, case: Course) -> None:
     """Each transition moves one Q-value by the step size times the TD error"""
     updating.expect_changes(student, case.lesson, case.changes)
@@ -168,6 +185,7 @@ test_tabular_schedule = schedule_check("4a", TABULAR, 1)
 @cases(50)
 @given(case=points(scaled=False))
 @example(case=Point(np.array([0.1, -0.4, 0.7]), 2, None))
+@example(case=Point(np.array([7.3, -12.6]), 12, None))
 def test_features(student: Any, rubric: MountainCarRubric, case: Point) -> None:
     """There is one cosine for each combination of coefficients, always in the same place"""
     fourier.expect_features(student, case, rubric.feature_order)
@@ -202,6 +220,7 @@ def test_q(student: Any, case: Course) -> None:
 @cases(80)
 @given(case=courses(LINEAR))
 @example(case=example_course(LINEAR))
+@example(case=example_course(LINEAR, transitions=150, size=1000))
 def test_linear_update(student: Any, case: Course) -> None:
     """Each transition moves the action's column of W, and no other, along the features"""
     updating.expect_changes(student, case.lesson, case.changes)
@@ -247,7 +266,7 @@ def test_no_safe_action(student: Any, case: Approach) -> None:
 test_constrained_greedy = greedy_check("5c", CONSTRAINED, 0.5)
 test_constrained_schedule = schedule_check("5c", CONSTRAINED, 0.5)
 
-test_model_based_learns = learning_check("model-based", MODEL_BASED)
-test_tabular_learns = learning_check("tabular", TABULAR)
-test_linear_learns = learning_check("linear", LINEAR)
-test_constrained_learns = learning_check("constrained", CONSTRAINED)
+test_model_based_learns = learning_check("model-based", MODEL_BASED, "3b-model", "3b-choice-greedy")
+test_tabular_learns = learning_check("tabular", TABULAR, "4a-update", "4a-choice-greedy")
+test_linear_learns = learning_check("linear", LINEAR, "4c-update", "4c-choice-greedy")
+test_constrained_learns = learning_check("constrained", CONSTRAINED, "4c-update", "5c-choice-greedy")

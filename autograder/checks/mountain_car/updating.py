@@ -28,16 +28,16 @@ class Course:
             lines += [f"Q at first, a row for each of the states 0, 1, 2 = {show(case.weights)}"]
         else:
             lines += [f"features of the states 0, 1, 2 = {show(case.features)}", f"W at first = {show(case.weights)}"]
-        return "\n".join(lines + [f"incorporateFeedback{show(transition)}" for transition in case.transitions])
+        return "\n".join(lines + [f"incorporateFeedback{show(transition)}" for transition in case.transitions[:12]])
 
 
-def course(lesson: Lesson, dice: list[int]) -> Course:
-    """Fills in the lesson's transitions. Each takes five dice."""
+def course(lesson: Lesson, dice: list[int], size: float = 1) -> Course:
+    """Fills in the lesson's transitions. Each takes five dice. `size` scales the errors."""
     step_size = 0.1 if lesson.agent == TABULAR else 0.005 * 0.99 ** (lesson.numIters / 500)
     changes: list[Floats] = []
     for first, taken, second, ending, surprise in np.reshape(dice, (-1, 5)).tolist():
         state, column, nextState = first % STATES, taken % len(lesson.actions), (second + 1) % STATES
-        terminal, error = ending % 3 == 1, ERRORS[surprise % len(ERRORS)]
+        terminal, error = ending % 3 == 1, size * ERRORS[surprise % len(ERRORS)]
         table = (lesson.features @ sum(changes, lesson.weights)).tolist()
         reward = error + table[state][column] - (not terminal) * lesson.discount * max(table[nextState])
         lesson.transitions.append((state, lesson.actions[column], round(reward, 10), nextState, terminal))
@@ -66,12 +66,12 @@ def courses(draw: st.DrawFn, agent: str) -> Course:
     return course(_lesson(draw, agent), dice)
 
 
-def example_course(agent: str, seed: int = 0, transitions: int = 12) -> Course:
+def example_course(agent: str, seed: int = 0, transitions: int = 12, size: float = 1) -> Course:
     rng = np.random.default_rng(seed)
     features = np.eye(STATES) if agent == TABULAR else rng.choice((1.0, -1.0, 2.0, 0.5), (STATES, 3))
     weights = np.array([[1.0, 0.0, 3.0], [-300.0, -200.0, -400.0], [-2.0, 0.0, -1.0]])
     lesson = Lesson(agent, [0, 1, 2], 0.5, 30_000, features, weights, [])
-    return course(lesson, rng.integers(256, size=5 * transitions).tolist())
+    return course(lesson, rng.integers(256, size=5 * transitions).tolist(), size)
 
 
 def changes_made(student: Any, lesson: Lesson) -> Floats:
@@ -82,7 +82,9 @@ def changes_made(student: Any, lesson: Lesson) -> Floats:
 
 def expect_changes(student: Any, lesson: Lesson, expected: Any) -> None:
     got, expected = changes_made(student, lesson), np.asarray(expected)
-    if len(wrong := np.argwhere(np.abs(got - expected) > 1e-7 + 1e-4 * np.abs(expected))):
+    if len(
+        wrong := np.argwhere(np.abs(got - expected) > 1e-7 + 1e-9 * np.abs(expected).max() + 1e-4 * np.abs(expected))
+    ):
         step, row, column = place = tuple(wrong[0])
         entry = f"Q[{row}, {lesson.actions[column]}]" if lesson.agent == TABULAR else f"W[{row}, {column}]"
         fail(

@@ -65,7 +65,8 @@ class Episode:
         return self.states, self.actions, self.payoff.rewards
 
     def __str__(self) -> str:
-        steps = f"states = {show([list(state) for state in self.states])}\nactions = {self.actions}"
+        steps = f"{len(self.states)} steps, with\n" if len(self.states) > 12 else ""
+        steps += f"states = {show([list(state) for state in self.states])}\nactions = {show(self.actions)}"
         return f"{describe_policy(self.theta)}\n{steps}\n{self.payoff}, alpha = {show(self.alpha)}"
 
 
@@ -86,9 +87,11 @@ def reward_lists(draw: st.DrawFn) -> Rewards:
 
 
 @st.composite
-def episodes(draw: st.DrawFn, alphas: tuple[float, ...], steps: range, gammas: tuple[float, ...]) -> Episode:
+def episodes(
+    draw: st.DrawFn, alphas: tuple[float, ...], steps: range, gammas: tuple[float, ...], most_actions: int = 3
+) -> Episode:
     length = pick(draw, steps)
-    theta = _theta(draw, 3, 1)
+    theta = _theta(draw, most_actions, 1)
     states, actions = picks(draw, STATES, length), picks(draw, range(len(theta)), length)
     payoff = Rewards(picks(draw, RETURNS, length), pick(draw, gammas))
     return Episode(theta, states, actions, payoff, pick(draw, alphas))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from autograder.checks.stopped_car.script import Rehearsal
 from autograder.worker.driver import Misuse, StandIn, driver
 from fourierbasis import FourierBasis
 from stoppedcar import StoppedCar, advance, observe
@@ -60,49 +61,42 @@ def theta_after(module: Any, theta: Floats, episodes: Sequence[Any], alpha: floa
     return policy.theta
 
 
-class _Read(BaseException):
-    pass
+@driver
+def rehearse(module: Any, scores: dict[Any, float], first: float, step: float) -> tuple[Any, list[Any], str]:
+    """The setting that the script ends up using, all that it tried, and what stopped it."""
+    rehearsal = Rehearsal(lambda index, setting: scores.get(setting, first + step * index))
+    return rehearsal.run(module), list(rehearsal.scores)[:1000], rehearsal.problem
 
 
 @driver
-def hyperparameters(module: Any) -> tuple[Any, ...]:
-    def stop(env: Any, policy: Any, alpha: float, gamma: float, *args: Any, **kwargs: Any) -> None:
-        raise _Read(policy.basis.order, alpha, gamma)
-
-    module.run_simple_rl_algorithm = stop
-    try:
-        module.main()
-    except _Read as read:
-        return read.args
-    raise Misuse("main() ended without calling run_simple_rl_algorithm, so order, alpha and gamma could not be read.")
-
-
-@driver
-def lifetime(module: Any, order: int, alpha: float, gamma: float, starts: list[list[float]], seed: int) -> bytes:
-    """Learn from each start in turn, and return every action taken."""
+def lifetime(
+    module: Any, order: int, alpha: float, gamma: float, starts: Any, seed: int, swapped: bool, stride: int
+) -> tuple[bytes, Any]:
+    """Learn from each start in turn. Returns every action taken, and theta at first, every `stride`, and last."""
     basis, uniform, taken = _basis(order), random.Random(seed).random, bytearray()
-    policy = module.LinearSoftmax(basis, 2)
+    policy = _policy(module, np.zeros((2, basis.getNumFeatures())))
+    thetas = [np.array(policy.theta)]
     for episode, (position, velocity) in enumerate(starts, 1):
         states, actions, rewards, done = [], [], [], False
         while not done:
             state = observe(position, velocity)
-            action = int(
-                uniform() >= _chance_of_coasting(policy.get_action_probabilities(basis.encode(state)), episode)
-            )
-            position, velocity, reward, done = advance(position, velocity, action)
+            action = int(uniform() >= _chance_of_first(policy.get_action_probabilities(basis.encode(state)), episode))
+            position, velocity, reward, done = advance(position, velocity, action ^ swapped)
             states.append(state)
             actions.append(action)
             rewards.append(reward)
         taken.extend(actions)
         module.update_policy(policy, states, actions, rewards, alpha, gamma)
-    return bytes(taken)
+        if episode % stride == 0 or episode == len(starts):
+            thetas.append(np.array(policy.theta))
+    return bytes(taken), np.array(thetas)
 
 
-def _chance_of_coasting(probabilities: Any, episode: int) -> float:
+def _chance_of_first(probabilities: Any, episode: int) -> float:
     try:
-        coast, brake = probabilities.tolist() if isinstance(probabilities, np.ndarray) else probabilities
-        if coast >= 0 and brake >= 0 and abs(coast + brake - 1) < 1e-4:
-            return coast
+        first, second = probabilities.tolist() if isinstance(probabilities, np.ndarray) else probabilities
+        if first >= 0 and second >= 0 and abs(first + second - 1) < 1e-4:
+            return first
     except (TypeError, ValueError):
         pass
     advice = " If the weights grew too large, try a smaller alpha." if episode > 1 else ""

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 from gradescope_utils.autograder_utils.decorators import number, visibility, weight
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from autograder.checks.stopped_car import properties as ask
-from autograder.checks.stopped_car.cases import GAMMAS, Decision, Episode, decisions, episodes
+from autograder.checks.stopped_car.cases import GAMMAS, STATES, Decision, Episode, Rewards, decisions, episodes
 from autograder.checks.toolkit import cases, expect_close, pick, picks
 
 hidden = visibility("hidden")  # the rubric decides when they are shown
@@ -80,10 +80,16 @@ def test_gradient_against_reference(student: Any, reference: Any, case: Decision
     rewards=long_rewards(),
     gamma=st.integers(0, 100).map(lambda percent: 1 - percent / 100),
 )
+@example(rewards=[0.5, -7e4, 3.0, 2e5] * 150, gamma=0.999)
 def test_returns_against_reference(student: Any, reference: Any, rewards: list[float], gamma: float) -> None:
     """The returns match the reference on longer episodes"""
     got = student.compute_sum_of_discounted_rewards(rewards, gamma)
-    expect_close(got, reference.compute_sum_of_discounted_rewards(rewards, gamma), "The list of returns", atol=1e-5)
+    expect_close(
+        got,
+        reference.compute_sum_of_discounted_rewards(rewards, gamma),
+        "The list of returns",
+        atol=1e-5 + 1e-7 * max(map(abs, rewards)),
+    )
 
 
 @number("update-direction-hidden")
@@ -91,6 +97,9 @@ def test_returns_against_reference(student: Any, reference: Any, rewards: list[f
 @weight(3)
 @cases(50)
 @given(case=other_episodes(episodes(ask.TINY_ALPHAS, range(1, 9), GAMMAS) | episodes((0.3, 2.0), range(1, 2), GAMMAS)))
+@example(
+    case=Episode(np.eye(2, 4), STATES[2:] * 50, [1, 0, 0, 1] * 175, Rewards([0.5, 900.0, -40.0, 3.0] * 175, 1.0), 1e-11)
+)
 def test_update_against_reference(student: Any, reference: Any, case: Episode) -> None:
     """update_policy moves theta as the reference does, on other episodes"""
     ask.expect_direction(student, case, ask.change(reference, case) / case.alpha)

@@ -1,4 +1,4 @@
-"""The learning check's lifetimes: run until the answer is clear, and replayed here so that no return is believed."""
+"""The learning check: lifetimes until the answer is clear, and their curve."""
 
 import io
 import math
@@ -6,37 +6,33 @@ from typing import Any
 
 import numpy as np
 
-import stoppedcar
-from autograder.checks.stopped_car import StoppedCarRubric, drivers
-from autograder.checks.toolkit import Floats, Report, expect_array, expect_items, fail, show
-from autograder.errors import OutOfTime
+from autograder.checks.stopped_car import StoppedCarRubric
+from autograder.checks.stopped_car.lifetimes import EPISODES, SCORED_EPISODES, run_pair
+from autograder.checks.stopped_car.setting import Setting, read_setting
+from autograder.checks.toolkit import Floats, Report
+from autograder.errors import Failure, OutOfTime
 
-EPISODES, SCORED_EPISODES, MOST_LIFETIMES = 400, 50, 100
-NAMES = ("order", "alpha", "gamma")
-
-
-def read_hyperparameters(student: Any) -> tuple[int, float, float]:
-    values = zip(expect_items(drivers.hyperparameters(student), 3, "order, alpha, gamma"), NAMES, strict=True)
-    order, alpha, gamma = (float(expect_array(value, (), name)) for value, name in values)
-    if order < 0 or not order.is_integer():
-        fail(f"order should be a whole number, 0 or more, but is {show(order)}.")
-    return int(order), alpha, gamma
+MOST_LIFETIMES = 100
 
 
-def run_lifetimes(workers: Any, rubric: StoppedCarRubric, report: Report, rng: np.random.Generator) -> Floats:
+def run_lifetimes(
+    student: Any, workers: Any, rubric: StoppedCarRubric, report: Report, rng: np.random.Generator
+) -> Floats:
     """Each lifetime's returns, one row a lifetime."""
-    [(order, alpha, gamma)] = workers.map(lambda student, _: read_hyperparameters(student), [None])
-    report.notes.append(f"Read from main(): order = {order}, alpha = {show(alpha)}, gamma = {show(gamma)}.")
 
-    def lifetime(student: Any, seed: int) -> list[float]:
-        low, high = np.transpose([stoppedcar.START_POSITIONS, stoppedcar.START_VELOCITIES])
-        starts = np.random.default_rng(seed).uniform(low, high, (EPISODES, 2)).tolist()
-        return replay(starts, drivers.lifetime(student, order, alpha, gamma, starts, seed))
+    def try_out(candidate: Setting) -> float:
+        report.progress(f"trying {candidate}")
+        try:
+            return float(scores(run_pair(workers, candidate, rng)).mean()) + 1e-6 * rng.random()  # so that none tie
+        except Failure:
+            return -10.0
 
+    setting, note = read_setting(student, try_out)
+    report.notes.append(note)
     curves: list[list[float]] = []
     while len(curves) < MOST_LIFETIMES and not is_clear(scores(curves), rubric.pass_line):
         try:
-            curves += workers.map(lifetime, rng.integers(2**31, size=2).tolist())
+            curves += run_pair(workers, setting, rng)
         except OutOfTime:
             if not curves:
                 raise
@@ -60,19 +56,6 @@ def is_clear(lifetime_scores: Floats, pass_line: float) -> bool:
         return False
     mean, error = lifetime_scores.mean(), max(lifetime_scores.std(ddof=1), 1.0) / math.sqrt(count)
     return bool(mean - 1.5 * error >= pass_line or (count >= 10 and mean + 3 * error < pass_line))
-
-
-def replay(starts: list[list[float]], actions: Any) -> list[float]:
-    remaining, returns = iter(actions if isinstance(actions, bytes) else b""), []
-    for position, velocity in starts:
-        for action in remaining:
-            position, velocity, reward, done = stoppedcar.advance(position, velocity, action)
-            if done:
-                returns.append(reward)  # the only reward that isn't 0
-                break
-    if len(returns) < len(starts) or next(remaining, None) is not None:
-        fail("The actions that your code reported do not add up to the episodes that were set.")
-    return returns
 
 
 def draw(means: Floats, pass_line: float) -> bytes:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from autograder.checks.stopped_car import drivers, learning
+from autograder.checks.stopped_car import drivers
 from autograder.checks.stopped_car import properties as ask
 from autograder.checks.stopped_car.cases import Decision, Episode, Rewards
+from autograder.checks.stopped_car.setting import rehearse
 from autograder.checks.toolkit import Probe, as_numbers, expect_items
 
 
@@ -66,7 +67,7 @@ def _order(student: Any, index: int, rng: Generator) -> str:
 
 
 def _hyperparameters(student: Any, index: int, rng: Generator) -> list[bool]:
-    order, alpha, _ = learning.read_hyperparameters(student)
+    order, alpha, _ = rehearse(student, {}).final
     return [order == 0, 0 < alpha * (order + 1) ** 2 < 0.005, alpha >= 1]
 
 

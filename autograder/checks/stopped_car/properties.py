@@ -67,7 +67,7 @@ def change(student: Any, case: Episode, episodes: list[Any] | None = None) -> Fl
 
 
 def expect_direction(student: Any, case: Episode, expected: Floats) -> None:
-    slack = 1e-3 * (1 + np.abs(case.payoff.returns).sum())  # covers the second order in alpha
+    slack = 1e-3 * (1 + np.linalg.norm(case.payoff.returns))  # covers the second order in alpha
     expect_close(change(student, case) / case.alpha, expected, "The change in theta, divided by alpha,", 1e-3, slack)
 
 

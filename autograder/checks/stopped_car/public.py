@@ -13,6 +13,7 @@ from autograder.checks.stopped_car import StoppedCarRubric, learning
 from autograder.checks.stopped_car import properties as ask
 from autograder.checks.stopped_car.cases import (
     GAMMAS,
+    STATES,
     Decision,
     Episode,
     Rewards,
@@ -20,22 +21,25 @@ from autograder.checks.stopped_car.cases import (
     episodes,
     reward_lists,
 )
-from autograder.checks.toolkit import Report, cases, expect_close, fail, patience
+from autograder.checks.toolkit import Report, cases, expect_close, fail, needs, patience, show
 from autograder.errors import Failure
 
 # Between them these expose every known mistake, whatever is generated.
 UNEVEN = Decision(np.array([[0.5, -1, 0.25, 1], [-0.5, 0, 1, 0.75], [1, 0.25, -1, 0]]), np.array([4.0, 2.5]), 1)
 MIXED = Rewards([2.0, 0.5, 1.0, -3.0, -1.0], 0.5)
 WINDING = Episode(UNEVEN.theta, [(10, 9), (6.5, 6), (6.5, 6), (4, 2.5), (1, 0)], [1, 0, 0, 2, 1], MIXED, 1e-6)
+LARGE = Rewards([4000.0, -250.0, 60.0, -9000.0, 700.0], 0.5)
+LONG = Episode(UNEVEN.theta[:2], STATES[:15] * 20, [0, 1, 1, 0] * 75, Rewards([1.0, -1.0, 2.0] * 100, 0.9), 1e-9)
 
 
 @number("softmax-example")
 @weight(1)
-def test_softmax_example(student: Any, report: Report) -> None:
-    """Outputs of ln 3 and 0 give the probabilities 0.75 and 0.25"""
+def test_softmax_example(student: Any, report: Report, rng: np.random.Generator) -> None:
+    """Outputs of ln n and 0 give the odds n to 1"""
     x = np.ones(1)
-    got = ask.call(student, np.array([[math.log(3)], [0]]), "get_action_probabilities", x)
-    expect_close(got, [0.75, 0.25], "With theta = [[ln 3], [0]] and x = [1], the result")
+    for odds in (3, round(rng.uniform(0.2, 9), 4)):
+        got = ask.call(student, np.array([[math.log(odds)], [0]]), "get_action_probabilities", x)
+        expect_close(got, np.array([odds, 1]) / (odds + 1), f"With theta = [[ln {odds}], [0]] and x = [1], the result")
     with contextlib.suppress(Failure):
         expect_close(ask.call(student, np.full((2, 1), 1000.0), "get_action_probabilities", x), [0.5, 0.5], "")
         return
@@ -47,6 +51,8 @@ def test_softmax_example(student: Any, report: Report) -> None:
 @cases(60)
 @given(case=decisions())
 @example(case=UNEVEN)
+@example(case=Decision(np.array([[24.0], [21.0], [19.5]]), UNEVEN.state, 0))
+@example(case=Decision(np.array([[-24.0], [-21.0]]), UNEVEN.state, 0))
 def test_softmax_ratios(student: Any, case: Decision) -> None:
     """The probabilities sum to 1, and their log-ratios are the differences of the outputs"""
     ask.expect_ratios(case, ask.probabilities(student, case))
@@ -105,22 +111,42 @@ def test_gradient_sum(student: Any, case: Decision) -> None:
 @example(case=MIXED)
 @example(case=Rewards([1.0, -1.0, 2.0], 0.0, as_array=True))
 @example(case=Rewards([10.0] * 60, 1.0))
+@example(case=LARGE)
+@example(case=LONG.payoff)
 def test_returns(student: Any, case: Rewards) -> None:
     """compute_sum_of_discounted_rewards gives G_t for every step"""
     rewards = np.array(case.rewards) if case.as_array else case.rewards
     expect_close(student.compute_sum_of_discounted_rewards(rewards, case.gamma), case.returns, "The list of returns")
 
 
+@number("update-ascends")
+@weight(0.5)
+@cases(20)
+@given(case=episodes((0.01,), range(1, 2), (1.0,), most_actions=2))
+def test_update_ascends(student: Any, case: Episode) -> None:
+    """A reward makes the action that earned it more likely, and a loss less likely"""
+    [state], [action], [reward] = case.steps
+    outputs = ask.change(student, case) @ Decision(case.theta, np.array(state), action).x
+    gain = outputs[action] - outputs[1 - action]
+    if reward and not gain * reward > 0:
+        due = "more" if reward > 0 else "less"
+        fail(f"Action {action} should become {due} likely, but its lead over the other changed by {show(gain)}.")
+
+
 @number("update-direction")
-@weight(5)
+@weight(4.5)
 @cases(40)
 @given(case=episodes(ask.TINY_ALPHAS, range(1, 4), GAMMAS))
 @example(case=WINDING)
+@example(case=LONG)
+@example(case=replace(WINDING, payoff=LARGE, alpha=1e-9))
 def test_update_direction(student: Any, case: Episode) -> None:
     """With a small alpha, update_policy moves theta along G_t times the gradient of pi"""
     ask.change(student, case)  # so that a blank update_policy is reported before a blank softmax
     steps = [Decision(case.theta, np.array(s, float), a) for s, a in zip(case.states, case.actions, strict=True)]
-    values = np.tensordot(case.payoff.returns, [ask.nudged(student, step) for step in steps], axes=1)
+    distinct = {(*step.state, step.action): step for step in steps}
+    nudged = {key: ask.nudged(student, step) for key, step in distinct.items()}
+    values = np.tensordot(case.payoff.returns, [nudged[*step.state, step.action] for step in steps], axes=1)
     ask.expect_direction(student, case, ask.differences(values))
 
 
@@ -136,15 +162,22 @@ def test_update_order(student: Any, case: Episode) -> None:
 
 @number("learning-curve")
 @weight(1)
-@patience(2)
+@patience(5)
+@needs("update-ascends")
 @leaderboard("Mean return")
 def test_learning(
-    workers: Any, rubric: StoppedCarRubric, report: Report, rng: np.random.Generator, set_leaderboard_value: Any = None
+    student: Any,
+    workers: Any,
+    rubric: StoppedCarRubric,
+    report: Report,
+    rng: np.random.Generator,
+    set_leaderboard_value: Any = None,
 ) -> None:
     """Your code and hyperparameters learn to stop the car"""
-    curves = learning.run_lifetimes(workers, rubric, report, rng)
+    curves = learning.run_lifetimes(student, workers, rubric, report, rng)
     mean = float(learning.scores(curves).mean())
-    set_leaderboard_value(round(mean, 3))
+    if mean > rubric.zero_line:
+        set_leaderboard_value(round(mean, 3))
     if mean < rubric.pass_line:
         credit = max(0.0, mean - rubric.zero_line) / (rubric.pass_line - rubric.zero_line)
         lines = f"{rubric.pass_line:g} earns full marks and {rubric.zero_line:g} earns none"
