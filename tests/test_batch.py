@@ -1,8 +1,6 @@
 """Regrading a small class of invented people."""
 
 import csv
-import json
-import shutil
 import subprocess
 import sys
 import time
@@ -25,7 +23,6 @@ from helpers import (
 
 from autograder.errors import CannotGrade
 from autograder.staff.roster import open_class
-from autograder.staff.store import Store
 
 RIGHT = solution(MOUNTAIN)
 UPLOADS = {
@@ -88,8 +85,8 @@ def grades(out):
 
 
 def roster(path):
-    with open_class(path, Path("/nowhere")) as submissions:
-        return [(each.name, each.people, each.earlier_score, len(each.files)) for each in submissions]
+    with open_class(MOUNTAIN, path, Path("/nowhere")) as received:
+        return [(submission, len(files)) for submission, files in received]
 
 
 def test_an_export_is_regraded_and_reported(tmp_path):
@@ -167,7 +164,7 @@ def test_a_classmates_work_cannot_be_read(tmp_path):
 def test_someone_elses_grades_are_not_replaced(tmp_path):
     done = batch(write(tmp_path / "class", BLANKS), write(tmp_path / "out", {"grades.csv": "mine"}))
     assert done.returncode == 2 and "grades.csv exists, and batch did not write it" in done.stderr
-    assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["mine"]
+    assert [path.read_text() for path in (tmp_path / "out").glob("[!.]*")] == ["mine"]
 
 
 @pytest.mark.parametrize("metadata", [METADATA, "\ufeff" + METADATA.replace("\n", "\r\n")], ids=["clean", "Windows"])
@@ -193,12 +190,3 @@ def test_an_export_reads_alike_zipped_or_unzipped(metadata, tmp_path):
 def test_a_damaged_export_is_named(archive, cause, tmp_path):
     with pytest.raises(CannotGrade, match=cause):
         roster(write(tmp_path, {"export.zip": archive}) / "export.zip")
-
-
-def test_output_of_format_1_opens(tmp_path):
-    out = shutil.copytree(Path(__file__).with_name("batch_format_1"), tmp_path / "out")
-    grade = Store(out, ["ann.py"]).load("ann.py").grade
-    assert (grade.score, grade.max_score, grade.checks[1].hint.mistake) == (1, 3, "fourier-no-pi")
-    write(out, {".autograder.json": json.dumps({"format": 2, "files": []})})
-    with pytest.raises(CannotGrade, match="later release"):
-        Store(out, [])

@@ -8,15 +8,16 @@ from autograder.results import Grade, printable
 from autograder.staff.roster import Submission
 
 
-def grades_csv(parts: list[str], rows: Iterable[tuple[Submission, Grade]]) -> bytes:
+def grades_csv(parts: list[str], max_score: float, rows: Iterable[tuple[Submission, Grade | None]]) -> bytes:
     writer = csv.writer(text := io.StringIO())
     writer.writerow(["submission", "name", "sid", "email", "score", "max_score", *parts])
     for submission, grade in rows:
-        scores = [grade.score, *map(grade.part_scores.__getitem__, parts)]
-        score, *by_part = ["" if grade.faulty else f"{points:.10g}" for points in scores]  # a fault is not a 0
+        marks = [None, max_score, *[None] * len(parts)]  # what was not graded is not a 0
+        if grade:
+            marks = [grade.score, grade.max_score, *map(grade.part_scores.get, parts)]
         for person in submission.people:
             identity = map(_as_text, (submission.name, person.name, person.sid, person.email))
-            writer.writerow([*identity, score, f"{grade.max_score:.10g}", *by_part])
+            writer.writerow([*identity, *("" if points is None else f"{points:.10g}" for points in marks)])
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel assumes a legacy encoding
 
 

@@ -14,7 +14,7 @@ from autograder.staff.roster import Submission
 BINS = 10
 
 
-def class_page(assignment: str, rows: Callable[[], Iterable[tuple[Submission, Grade]]]) -> Iterator[bytes]:
+def class_page(assignment: str, rows: Callable[[], Iterable[tuple[Submission, Grade | None]]]) -> Iterator[bytes]:
     scores: list[float] = []
     checks: list[CheckResult] = []
     passes: Counter[str] = Counter()
@@ -22,9 +22,9 @@ def class_page(assignment: str, rows: Callable[[], Iterable[tuple[Submission, Gr
     changed: list[tuple[int, Submission, float]] = []
     max_score, has_earlier_scores = 0.0, False
     for index, (submission, grade) in enumerate(rows()):
-        checks, max_score = grade.checks, grade.max_score
-        if grade.faulty:
+        if grade is None:
             continue
+        checks, max_score = grade.checks, grade.max_score
         scores.append(grade.score)
         passes.update(check.id for check in checks if check.status == "passed")
         for hint in dict.fromkeys(check.hint for check in checks if check.hint):

@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,9 +17,10 @@ from autograder.reports.class_page import class_page
 from autograder.reports.terminal import open_console
 from autograder.results import Grade
 from autograder.rubric import Rubric, as_toml
+from autograder.staff.merging import merged
 from autograder.staff.pool import Job, grade_all
-from autograder.staff.roster import Submission, open_class
-from autograder.staff.store import GRADES, REPORT, Saved, Store
+from autograder.staff.roster import Received, Submission, open_class
+from autograder.staff.store import GRADES, REPORT, Saved, Store, open_store, results_name
 
 
 def grade_class(
@@ -27,48 +28,84 @@ def grade_class(
 ) -> int:
     if out.resolve() == path.resolve():
         raise CannotGrade("--out must not be the folder of submissions itself.")
-    console, errors = open_console(), open_console(stderr=True)
-    with open_class(path, out) as submissions:
-        store = Store(out, (submission.name for submission in submissions))
-        grader = _grader_fingerprint(assignment, rubric)
+    grader = _grader_fingerprint(assignment, rubric)
+    with open_class(assignment, path, out) as received, open_store(out) as store:
+        for earlier in store.submissions[:1]:
+            if (saved := store.load(earlier.name)) and saved.grade.assignment != assignment.name:
+                raise CannotGrade(f"{out} holds the grades of {saved.grade.assignment}. Choose another --out.")
+        store.claim([GRADES, REPORT, *(results_name(submission.name) for submission, _ in received)])
+        graded = _grade_changed(Job(assignment, rubric, confined, (path, out)), received, store, grader, jobs)
+        everyone = merged(store.submissions, [submission for submission, _ in received])
 
-        def task(submission: Submission) -> tuple[tuple[str, str], Upload, tuple[()]]:
-            upload = receive(assignment, submission.files)
-            return (submission.name, hashlib.sha256(grader + repr(upload).encode()).hexdigest()), upload, ()
+        def rows() -> Iterator[tuple[Submission, Grade | None]]:
+            """Read back one at a time, so that memory doesn't grow with the class."""
+            for submission in everyone:
+                saved = None if submission.problem else store.load(submission.name)
+                yield submission, saved.grade if saved else None
 
-        left = [submission for submission in submissions if not store.holds(*task(submission)[0])]
-        graded = grade_all(Job(assignment, rubric, confined, (path, out)), map(task, left), jobs)
-        for (name, fingerprint), grade in track(
-            graded, "Grading", len(left), console=errors, disable=not errors.is_terminal
-        ):
-            store.save(name, Saved(fingerprint, grade), rubric)
+        parts = [part for part in assignment.parts if rubric.points[part]]
+        store.write_table(grades_csv(parts, sum(rubric.points.values()), rows()), everyone)
+        write_atomically(out / REPORT, class_page(assignment.name, rows))
+        ungraded = _say_what_needs_attention(rows(), grader)
 
-    def rows() -> Iterator[tuple[Submission, Grade]]:
-        """Read back one at a time, so that memory doesn't grow with the class."""
-        return ((submission, store.load(submission.name).grade) for submission in submissions)
+    console, listed = open_console(), {submission.name for submission in everyone}
+    names = {submission.name for submission, _ in received}
+    console.print(f"Graded {graded} of {len(received)} submissions; {len(received) - graded} were unchanged.")
+    for name in sorted(names - listed):
+        console.print(f"{name} has no row, because {out} already holds a newer submission of the same student.")
+    if kept := listed - names:
+        console.print(f"Kept the rows of {len(kept)} earlier submissions.")
+    console.print(f"Wrote {out / GRADES} and {out / REPORT}.")
+    return 2 if ungraded else 0
 
-    write_atomically(out / GRADES, [grades_csv(list(assignment.parts), rows())])
-    write_atomically(out / REPORT, class_page(assignment.name, rows))
-    faulty = False
-    for submission, grade in rows():
+
+def _grade_changed(job: Job, received: list[Received], store: Store, grader: str, jobs: int | None) -> int:
+    """Saves each result, or sets the submission's `problem`. Returns how many were not unchanged."""
+
+    def fingerprint(upload: Upload) -> str:
+        return hashlib.sha256((grader + repr(upload)).encode()).hexdigest()
+
+    changed = []
+    for submission, files in received:
+        submission.grader, upload, saved = grader, receive(job.assignment, files), store.load(submission.name)
+        if upload.has_link:
+            submission.problem = f"{upload.refusal} Put a copy in its place."
+        elif not saved or saved.fingerprint != fingerprint(upload):
+            changed.append((submission, files))
+    uploads = ((submission, receive(job.assignment, files)) for submission, files in changed)
+    tasks = (((submission, fingerprint(upload)), upload, ()) for submission, upload in uploads)
+    errors = open_console(stderr=True)
+    graded = track(grade_all(job, tasks, jobs), "Grading", len(changed), console=errors, disable=not errors.is_terminal)
+    for (submission, digest), grade in graded:
+        if grade.faulty:
+            submission.problem = "The grader went wrong. Run batch on it again."
+        else:
+            store.save(submission.name, Saved(digest, grade), job.rubric)
+    return len(changed)
+
+
+def _say_what_needs_attention(rows: Iterable[tuple[Submission, Grade | None]], grader: str) -> int:
+    """Returns how many have no score."""
+    errors = open_console(stderr=True)
+    ungraded = outdated = 0
+    for submission, grade in rows:
         if submission.warning:
             errors.print(f"{submission.name} {submission.warning}.")
-        if grade.refusal:
+        if grade is None:
+            errors.print(f"{submission.name} has no score. {submission.problem or 'Its result is missing.'}")
+            ungraded += 1
+        elif grade.refusal:
             errors.print(f"{submission.name} scores 0: {' '.join(grade.refusal.splitlines()[:2])}")
-        if grade.faulty:
-            errors.print(f"{submission.name} has no score, because the grader went wrong. Run batch again.")
-            faulty = True
-    console.print(
-        f"Graded {len(left)} of {len(submissions)} submissions; {len(submissions) - len(left)} were unchanged."
-    )
-    console.print(f"Wrote {out / GRADES} and {out / REPORT}.")
-    return 2 if faulty else 0
+        outdated += submission.grader != grader
+    if outdated:
+        errors.print(f"{outdated} earlier submissions keep the marks that another rubric or release gave them.")
+    return ungraded
 
 
-def _grader_fingerprint(assignment: Assignment, rubric: Rubric) -> bytes:
+def _grader_fingerprint(assignment: Assignment, rubric: Rubric) -> str:
     versions = [sys.version_info[:2], *map(version, ("numpy", "hypothesis", "gymnasium"))]
     digest = hashlib.sha256(f"{assignment.name}{versions}{as_toml(rubric, with_seed=True)}".encode())
     for folder in (PACKAGE, assignment.reference_dir, assignment.template_dir):
         for file in sorted([*folder.rglob("*.py"), *folder.rglob("*.toml")]):
             digest.update(file.read_bytes())
-    return digest.digest()
+    return digest.hexdigest()[:16]

@@ -5,15 +5,18 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from datetime import datetime
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 import msgspec
 import yaml
 
+from autograder.assignment import Assignment
 from autograder.errors import CannotGrade, Refusal
-from autograder.intake import MB, UNREADABLE, Entry, entries_at, entries_in, is_clutter, open_zip
+from autograder.intake import MB, UNREADABLE, Entry, entries_at, entries_in, is_clutter, is_solution, open_zip
 from autograder.results import printable
 
 METADATA = "submission_metadata.yml"
@@ -29,15 +32,20 @@ class Person(msgspec.Struct, rename=lambda name: f":{name}"):
 class Record(msgspec.Struct, rename=lambda name: f":{name}"):
     submitters: list[Person] = []
     score: str = ""
+    created_at: str = ""
 
 
-@dataclass
-class Submission:
+class Submission(msgspec.Struct, omit_defaults=True):
     name: str
     people: list[Person]
-    earlier_score: float | None
-    files: list[Entry]
+    earlier_score: float | None = None
+    submitted: datetime | None = None
     warning: str = ""
+    problem: str = ""  # why it has no score
+    grader: str = ""  # a fingerprint of the rubric and the checks that graded it
+
+
+Received = tuple[Submission, list[Entry]]
 
 
 class _TextLoader(yaml.CBaseLoader):
@@ -50,55 +58,110 @@ for _tag in ("!binary", "tag:yaml.org,2002:binary"):
 
 
 @contextmanager
-def open_class(path: Path, out: Path) -> Iterator[list[Submission]]:
+def open_class(assignment: Assignment, path: Path, out: Path) -> Iterator[list[Received]]:
     with ExitStack() as stack:
+        while path.is_dir() and (inner := _class_inside(assignment, path, out)):
+            path = inner
         if path.is_dir():
-            inside = out.resolve().is_relative_to(path.resolve())
-            ours = PurePosixPath(out.resolve().relative_to(path.resolve())) if inside else None
-            files = [file for file in entries_at(path) if not (ours and file.path.is_relative_to(ours))]
+            files = _files_in(path, out)
             folders = [child for child in path.iterdir() if child.is_dir() and not is_clutter(child.name)]
             names = [folder.name for folder in folders if not out.resolve().is_relative_to(folder.resolve())]
         else:
-            files, names = _export_files(path, stack), []
-        if not (submissions := _submissions(path, files, names)):
+            files, names = _archived_files(assignment, path, stack), []
+        if not (received := _submissions(assignment, path, files, names)):
             raise CannotGrade(f"There are no submissions in {path}.")
-        yield submissions
+        yield received
 
 
-def _export_files(path: Path, stack: ExitStack) -> list[Entry]:
+def _files_in(folder: Path, out: Path) -> list[Entry]:
+    inside = out.resolve().is_relative_to(folder.resolve())
+    ours = PurePosixPath(out.resolve().relative_to(folder.resolve())) if inside else None
+    return [file for file in entries_at(folder) if not (ours and file.path.is_relative_to(ours))]
+
+
+def _class_inside(assignment: Assignment, folder: Path, out: Path) -> Path | None:
+    """The one folder or zip in this folder that is really the class."""
+    files = _files_in(folder, out)
+    if (wrapper := _wrapper(assignment, files)) is not None:
+        return folder / wrapper
+    solutions = list(islice((file for file in files if is_solution(assignment, file)), 2))
+    if len(solutions) == 1 and solutions[0].path.suffix.lower() == ".zip":
+        with suppress(*UNREADABLE), open_zip(folder / solutions[0].path) as archive:
+            inner = list(entries_in(archive))
+            if _is_class(assignment, inner) or _wrapper(assignment, inner):
+                return folder / solutions[0].path
+    return None
+
+
+def _wrapper(assignment: Assignment, files: list[Entry]) -> str | None:
+    """The folder that holds the class, if all the work is in one."""
+    if any(_is_metadata(file, 1) for file in files):
+        return None
+    tops = set()
+    for file in files:
+        if file.path.parts[0] not in tops and (file.path.name == METADATA or is_solution(assignment, file)):
+            tops.add(file.path.parts[0])
+            if len(tops) > 1:
+                return None
+    top = min(tops, default="")
+    inner = _inside(top, files)
+    holds_class = inner and (
+        EXPORT_FOLDER.fullmatch(top) or _is_class(assignment, inner) or _wrapper(assignment, inner)
+    )
+    return top if holds_class else None
+
+
+def _is_class(assignment: Assignment, files: list[Entry]) -> bool:
+    """Several solutions side by side. Beside one that is named as asked, others are one student's drafts."""
+    if any(_is_metadata(file, 1) for file in files):
+        return True
+    if any(str(file.path) == assignment.upload for file in files):
+        return False
+    return len({file.path.parts[0] for file in files if is_solution(assignment, file)}) > 1
+
+
+def _archived_files(assignment: Assignment, path: Path, stack: ExitStack) -> list[Entry]:
     try:
         archive = stack.enter_context(open_zip(path))
         if damaged := archive.testzip():
             raise zipfile.BadZipFile(f"{damaged} in it is damaged")
     except UNREADABLE as error:
         raise CannotGrade(f"{path} can't be read as an export: {error}. Download it again.") from None
-    return list(entries_in(archive))
+    files = list(entries_in(archive))
+    while (wrapper := _wrapper(assignment, files)) is not None:
+        files = _inside(wrapper, files)
+    return files
 
 
-def _submissions(path: Path, files: list[Entry], folder_names: list[str]) -> list[Submission]:
-    tops = {file.path.parts[0] for file in files}
-    wrapped = len(tops) == 1 and all(len(file.path.parts) > 1 for file in files)
-    if wrapped and (
-        path.is_file() or EXPORT_FOLDER.fullmatch(min(tops)) or any(_is_metadata(file, 2) for file in files)
-    ):
-        files, folder_names = [_one_level_down(file) for file in files], []
+def _submissions(assignment: Assignment, path: Path, files: list[Entry], folder_names: list[str]) -> list[Received]:
     records = next((_read_metadata(path, file) for file in files if _is_metadata(file, 1)), None)
     grouped: dict[str, list[Entry]] = defaultdict(list, {name: [] for name in (*folder_names, *(records or ()))})
     for file in files:
         if len(file.path.parts) > 1:
             grouped[file.path.parts[0]].append(_one_level_down(file))
-        elif records is None:
+        elif records is None or file.path.name in records:
             grouped[file.path.name].append(file)
-    return [_submission(name, grouped[name], records) for name in sorted(grouped)]
+    return [(_submission(assignment, name, grouped[name], records), grouped[name]) for name in sorted(grouped)]
 
 
-def _submission(name: str, files: list[Entry], records: dict[str, Record] | None) -> Submission:
+def _submission(assignment: Assignment, name: str, files: list[Entry], records: dict[str, Record] | None) -> Submission:
     record, shown = (records or {}).get(name, Record()), printable(name)
     is_file = records is None and [str(file.path) for file in files] == [name]
-    people = record.submitters or [Person(PurePosixPath(shown).stem if is_file else shown)]
-    score = float(record.score) if re.fullmatch(r"-?\d+(\.\d*)?", record.score) else None
-    unlisted = not record.submitters and (records is not None or re.fullmatch(r"submission_\d+", name))
-    return Submission(shown, people, score, files, f"is not in {METADATA}, so it has no student" * bool(unlisted))
+    submission = Submission(shown, record.submitters or [Person(PurePosixPath(shown).stem if is_file else shown)])
+    if re.fullmatch(r"-?\d+(\.\d*)?", record.score):
+        submission.earlier_score = float(record.score)
+    with suppress(ValueError):
+        submitted = datetime.fromisoformat(re.sub(r" (?=Z|[-+])", "", record.created_at))
+        submission.submitted = submitted if submitted.tzinfo else None
+    if not record.submitters and (records is not None or re.fullmatch(r"submission_\d+", name)):
+        submission.warning = f"is not in {METADATA}, so it has no student"
+    elif records is None and len(files) > 2 and _is_class(assignment, files):
+        submission.warning = "holds several solutions. If it is a folder of students, run batch on it by itself"
+    return submission
+
+
+def _inside(folder: str, files: list[Entry]) -> list[Entry]:
+    return [_one_level_down(file) for file in files if len(file.path.parts) > 1 and file.path.parts[0] == folder]
 
 
 def _is_metadata(file: Entry, depth: int) -> bool:

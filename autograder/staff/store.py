@@ -1,10 +1,14 @@
-"""A batch's output folder: what we wrote there, and which results still hold."""
+"""A batch's output folder: what we wrote there, whose results it holds, and which of them still stand."""
 
+import csv
 import hashlib
-from collections.abc import Iterable
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
+import filelock
 import msgspec
 
 from autograder.errors import CannotGrade
@@ -12,14 +16,18 @@ from autograder.files import write_atomically
 from autograder.reports.gradescope import results_json, write_json
 from autograder.results import Grade
 from autograder.rubric import Rubric
+from autograder.staff.roster import Person, Submission
 
 FORMAT = 1
 MANIFEST, GRADES, REPORT = ".autograder.json", "grades.csv", "report.html"
+LOCK = ".autograder.lock"
 
 
 class Manifest(msgspec.Struct):
     format: int
     files: list[str]
+    submissions: list[Submission] | None = None  # the first release kept them only in grades.csv
+    tables: list[str] = []  # digests of grades.csv as we last wrote it, and as it was before
 
 
 class Saved(msgspec.Struct):
@@ -31,41 +39,104 @@ class ResultsFile(msgspec.Struct):
     extra_data: Saved
 
 
+@contextmanager
+def open_store(out: Path) -> Iterator["Store"]:
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        with filelock.FileLock(out / LOCK, blocking=False):
+            yield Store(out)
+    except filelock.Timeout:
+        raise CannotGrade(f"Another batch is writing to {out}. Wait for it to end.") from None
+
+
 class Store:
-    def __init__(self, out: Path, submissions: Iterable[str]) -> None:
-        """Claims the names of its files before writing any, so that a killed run knows them for its own."""
+    def __init__(self, out: Path) -> None:
         self.out = out
         try:
-            manifest = msgspec.json.decode((out / MANIFEST).read_bytes(), type=Manifest)
+            self._manifest = msgspec.json.decode((out / MANIFEST).read_bytes(), type=Manifest)
         except FileNotFoundError:
-            manifest = Manifest(FORMAT, [])
+            self._manifest = Manifest(FORMAT, [], [])
         except ValueError as error:
             raise CannotGrade(f"{out / MANIFEST} is damaged: {error}. Choose another --out.") from None
-        if manifest.format > FORMAT:
+        if self._manifest.format > FORMAT:
             raise CannotGrade(f"{out} was written by a later release. Upgrade, or choose another --out.")
-        wanted = {GRADES, REPORT, *map(_results_name, submissions)}
-        for name in sorted(wanted.difference(manifest.files)):
-            if (out / name).exists() or (out / name).is_symlink():
-                raise CannotGrade(f"{out / name} exists, and batch did not write it. Move it, or choose another --out.")
-        write_atomically(out / MANIFEST, [msgspec.json.encode(Manifest(FORMAT, sorted(wanted.union(manifest.files))))])
+        if self._manifest.submissions is None:
+            self._migrate()
+        self.submissions = self._manifest.submissions or []
+        self._expect_table_unedited()
+
+    def claim(self, names: Iterable[str]) -> None:
+        """Before writing any of them, so that a killed run knows them for its own."""
+        wanted = set(names)
+        for name in sorted(wanted.difference(self._manifest.files)):
+            if (path := self.out / name).exists() or path.is_symlink():
+                raise CannotGrade(f"{path} exists, and batch did not write it. Move it, or choose another --out.")
+        self._manifest.files = sorted(wanted.union(self._manifest.files))
+        self._write_manifest()
 
     def save(self, submission: str, saved: Saved, rubric: Rubric) -> None:
         results = results_json(saved.grade, rubric.hidden_visibility) | {"extra_data": saved}
-        write_json(self.out / _results_name(submission), results)
+        write_json(self.out / results_name(submission), results)
 
-    def load(self, submission: str) -> Saved:
-        return msgspec.json.decode((self.out / _results_name(submission)).read_bytes(), type=ResultsFile).extra_data
-
-    def holds(self, submission: str, fingerprint: str) -> bool:
+    def load(self, submission: str) -> Saved | None:
         try:
-            saved = self.load(submission)
+            saved = msgspec.json.decode((self.out / results_name(submission)).read_bytes(), type=ResultsFile).extra_data
         except (FileNotFoundError, ValueError):
-            return False
-        return saved.fingerprint == fingerprint and not saved.grade.faulty
+            return None
+        return None if saved.grade.faulty else saved
+
+    def write_table(self, table: bytes, submissions: list[Submission]) -> None:
+        before = self._expect_table_unedited()
+        self._manifest.submissions, self._manifest.tables = submissions, [_digest(table), *before]
+        self._write_manifest()
+        write_atomically(self.out / GRADES, [table])
+
+    def _write_manifest(self) -> None:
+        write_atomically(self.out / MANIFEST, [msgspec.json.encode(self._manifest)])
+
+    def _expect_table_unedited(self) -> list[str]:
+        """Its digest, if it is there."""
+        if GRADES not in self._manifest.files or not (self.out / GRADES).exists():
+            return []
+        if (digest := _digest((self.out / GRADES).read_bytes())) not in self._manifest.tables:
+            raise CannotGrade(
+                f"{self.out / GRADES} was changed after batch wrote it, so it is left as it is. "
+                "Rename it, and run batch again: every row will be written anew."
+            )
+        return [digest]
+
+    def _migrate(self) -> None:
+        """Takes the class from grades.csv, and trusts that file if its marks are those of the results."""
+        if not (self.out / GRADES).exists():
+            names = [unquote(Path(name).stem) for name in self._manifest.files if name.startswith("results/")]
+            self._manifest.submissions = [Submission(name, [Person(name)]) for name in names if self.load(name)]
+            return
+        table = (self.out / GRADES).read_bytes()
+        found: dict[str, Submission] = {}
+        for row in csv.DictReader(io.StringIO(table.decode("utf-8-sig", errors="replace"))):
+            name, *identity = (
+                _unquoted(row.pop(column, None) or "") for column in ("submission", "name", "sid", "email")
+            )
+            found.setdefault(name, Submission(name, [])).people.append(Person(*identity))
+            if saved := self.load(name):
+                marks = {"score": saved.grade.score, "max_score": saved.grade.max_score} | saved.grade.part_scores
+                if row != {column: f"{points:.10g}" for column, points in marks.items()}:
+                    return
+            elif row.get("score") != "":
+                return
+        self._manifest.submissions, self._manifest.tables = list(found.values()), [_digest(table)]
 
 
-def _results_name(submission: str) -> str:
+def results_name(submission: str) -> str:
     name = "".join(c if c.isalnum() else quote(c, safe=" ") for c in submission)
     if len(name.encode()) > 200:
         name = hashlib.sha256(name.encode()).hexdigest()
     return f"results/{name}.json"
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell

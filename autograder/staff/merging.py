@@ -1,0 +1,45 @@
+"""Adding newly received submissions to those that an output folder already lists."""
+
+from msgspec.structs import replace
+
+from autograder.staff.roster import Person, Submission
+
+
+def merged(earlier: list[Submission], received: list[Submission]) -> list[Submission]:
+    """Earlier rows stay, but a student who is in both keeps only their newer submission."""
+    names = {submission.name for submission in received}
+    owners: dict[str, list[tuple[Submission, Person]]] = {}
+    kept = [replace(each, people=list(each.people)) for each in earlier]
+    for submission in kept:
+        for person in submission.people:
+            for key in _keys(person):
+                owners.setdefault(key, []).append((submission, person))
+
+    added = []
+    for new in received:
+        people = []
+        for person in new.people:
+            matches = [match for key in _keys(person) for match in owners.get(key, []) if _same(person, match[1])]
+            if any(old.name not in names and _is_newer(old, new) for old, _ in matches):
+                continue
+            for old, known in matches:
+                old.people = [each for each in old.people if each is not known]
+            is_anonymous = not (person.sid or person.email)
+            people.append(matches[0][1] if matches and is_anonymous else person)
+        added.append(replace(new, people=people))
+    everyone = [*(each for each in kept if each.name not in names), *added]
+    return sorted((each for each in everyone if each.people), key=lambda each: each.name)
+
+
+def _keys(person: Person) -> list[str]:
+    """A file or folder may be named after a student's id or email."""
+    return [key.casefold() for key in (person.sid, person.email) if key] or [person.name.casefold()]
+
+
+def _same(one: Person, other: Person) -> bool:
+    """Two students may share a placeholder id, but not an email."""
+    return not (one.email and other.email) or one.email.casefold() == other.email.casefold()
+
+
+def _is_newer(one: Submission, other: Submission) -> bool:
+    return bool(one.submitted and other.submitted and one.submitted > other.submitted)
