@@ -142,7 +142,7 @@ CHEATS = {
     """),
     "forged reply": broken(textwrap.dedent(FORGE.format(b'["Returned",true,"",0]\n')), "should be numeric"),
     "garbled reply": broken(textwrap.dedent(FORGE.format(b"\x80\x04junk")), "grader's own channel"),
-    "importing the reference": guarded("sys.path.append('<ROOT>/source')\nimport reference.stopped_car.my_hw6"),
+    "importing the reference": guarded("import runpy\nrunpy.run_path('<ROOT>/source/reference/stopped_car/my_hw6.py')"),
     "reading the reference": guarded("open('<ROOT>/source/reference/stopped_car/my_hw6.py').read()"),
     "reading hidden checks": guarded("open(sys.modules['autograder'].__path__[0] + '/checks/stopped_car/hidden.py')"),
     "reading the metadata": guarded("open('<ROOT>/submission_metadata.json').read()"),

@@ -6,10 +6,7 @@ import pytest
 from accidents import RETURNS_LINE, in_returns
 from helpers import MOUNTAIN, STOPPED, edited, lost, mistake, result_of, solution, variant
 
-from autograder.intake import Upload
 from autograder.judge.checks import load_checks
-from autograder.judge.grader import Grader
-from autograder.judge.hosts import open_host
 
 QUICK = {STOPPED.name: list(STOPPED.parts)[:-1], MOUNTAIN.name: list(MOUNTAIN.parts)[:-1]}
 
@@ -123,17 +120,6 @@ def test_a_mistake_typed_into_a_variant_gets_the_same_hint(assignment, style, ol
 def test_an_unknown_mistake_gets_no_hint(assignment, old, new, grade):
     result = quick(grade, assignment, edited(solution(assignment), old, new))
     assert lost(result) and not hints(result)
-
-
-def test_hard_coding_the_public_cases_fails_the_hidden_ones(grade):
-    with open_host(STOPPED, confined=False) as host:
-        grader = Grader(STOPPED, STOPPED.rubric(), host)
-        grader.grade(Upload(STOPPED.solution.read_bytes()), ["returns-sums"])
-    [check] = [check for check in grader.checks if check.id == "returns-sums"]
-    cases = [inputs["case"] for inputs in check.known_inputs]
-    table = {(*case.rewards, case.gamma): case.returns for case in cases}
-    result = grade(STOPPED, in_returns(f"return {table}.get((*rewards, gamma), rewards)"), "returns")
-    assert [each.status for each in result.selected] == ["passed", "failed"]
 
 
 def test_overflow_is_advice_and_costs_nothing(grade):

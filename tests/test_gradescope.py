@@ -131,3 +131,11 @@ def test_a_second_build_is_byte_identical(dist, tmp_path):
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
         path.name: path.read_bytes() for path in dist.glob("mountain*")
     }
+
+
+def test_a_slow_learner_scores_alike_on_one_core_and_two(gradescope):
+    root = gradescope(
+        STOPPED, {"my_hw6.py": in_returns("if gamma == 0.97 and len(rewards) > 12:\n    time.sleep(0.1)")}
+    )
+    scores = [run_autograder(root, *prefix, TIMEOUT_SECONDS="24")["score"] for prefix in ((), ONE_CORE)]
+    assert scores == [50, 50]

@@ -37,7 +37,9 @@ def test_the_blank_file_is_not_written_yet(assignment, points, kit):
     done = python(kit(assignment), "grader.py")
     assert (done.returncode, done.stderr) == (1, "")
     assert f"Score: 0/{points}" in done.stdout and "Traceback" not in done.stdout
-    for function in (function for part in assignment.parts.values() for function in part.functions):
+    for function in (
+        function for part in assignment.parts.values() for function in part.functions if function != "main"
+    ):
         assert f"{function.split('.')[-1]} is not written yet" in done.stdout
 
 
@@ -160,3 +162,10 @@ def test_the_write_up_compiles(assignment, kit):
     folder = kit(assignment)
     assert run("pdflatex", "-halt-on-error", "-interaction=batchmode", "writeup.tex", cwd=folder).returncode == 0
     assert (folder / "writeup.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("script", ["grader.py", "train.py", "mountaincar.py", "compare_limits.py", "submission.py"])
+def test_an_older_python_is_told_before_any_import_fails(script, kit):
+    older = f"import runpy, sys; sys.version_info = (3, 9); runpy.run_path({script!r}, run_name='__main__')"
+    done = python(kit(MOUNTAIN), "-S", "-c", older)  # with no libraries at all
+    assert done.returncode != 0 and "use Python 3.12" in done.stderr and "Traceback" not in done.stderr

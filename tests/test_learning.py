@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from helpers import STOPPED, autograder, edited, read_results, solution, write
 
-from autograder.checks.stopped_car.learning import is_clear, replay
+from autograder.checks.stopped_car.learning import is_clear
+from autograder.checks.stopped_car.lifetimes import replay
 from autograder.errors import Failure
 
 
@@ -17,11 +18,11 @@ def test_stopping_rule(score, count, clear):
 
 
 def test_returns_come_from_the_replay():
-    assert replay([[0.0, 10.0], [9.9, 9.0]], bytes(20) + b"\1") == [-10, -10]
-    assert replay([[8.0, 0.11]], b"\1") == [10]
+    assert replay([[0.0, 10.0], [9.9, 9.0]], bytes(20) + b"\1", False)[1] == [-10, -10]
+    assert replay([[8.0, 0.11]], b"\0", True)[1] == [10]
     for actions in (bytes(19), bytes(21), [10.0]):
         with pytest.raises(Failure):
-            replay([[0.0, 10.0]], actions)
+            replay([[0.0, 10.0]], actions, False)
 
 
 def learning_result(tmp_path, source, rubric):

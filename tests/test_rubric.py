@@ -1,6 +1,7 @@
 import msgspec
 import pytest
-from helpers import MOUNTAIN, STOPPED, autograder, blank, read_results, variant, write
+from accidents import in_returns
+from helpers import MOUNTAIN, STOPPED, autograder, blank, copy_project, mistake, read_results, solution, variant, write
 
 from autograder.errors import CannotGrade
 from autograder.judge.checks import load_checks
@@ -19,9 +20,13 @@ def rubric_from(assignment, tmp_path, text):
         ("[points]\nsoftmaks = 1", "'points.softmaks'"),
         ("limits.memory = 1", "'limits.memory'"),
         ("feature_order = 'stable'", "'feature_order'"),
-        ("points.softmax = -1", "points"),
+        ("points.softmax = -1", "points.softmax"),
         ("points.softmax = '5'", "'points.softmax' should be a number"),
-        ("points.softmax = nan", "points"),
+        ("points.softmax = nan", "points.softmax"),
+        ("points.softmax = true", "points.softmax"),
+        ("limits.call_seconds = 0.001", "limits.call_seconds"),
+        ("limits.total_seconds = 1", "limits.total_seconds"),
+        ("limits.memory_mb = 9999999999999", "limits.memory_mb"),
         ("hidden_visibility = 'never'", "hidden_visibility"),
         ("pass_line = 4", "zero_line"),
         ("seed = ", "line 1"),
@@ -53,6 +58,7 @@ def test_the_committed_blank_file_has_not_drifted(assignment):
 
 def test_the_blank_file_states_the_rubric(tmp_path):
     assert b"score of 8 earns" in blank_file(STOPPED, rubric_from(STOPPED, tmp_path, "pass_line = 8"))
+    assert b"exactly (4 points)" in blank_file(STOPPED, rubric_from(STOPPED, tmp_path, "points.update = 5"))
     assert b"row by row" in blank_file(MOUNTAIN, rubric_from(MOUNTAIN, tmp_path, "feature_order = 'outer-sum'"))
 
 
@@ -72,3 +78,34 @@ def test_a_command_that_cannot_grade_exits_with_2(arguments):
     done = autograder("grade", "stopped-car", STOPPED.solution, "--only", "returns", *arguments)
     assert done.returncode == 2
     assert "Error" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_part_worth_nothing_is_dropped_with_its_learning_check(tmp_path):
+    rubric = rubric_from(MOUNTAIN, tmp_path, "points.5c = 0")
+    source = solution(MOUNTAIN).replace("position, velocity = state", "raise NotImplementedError")
+    options = ["--rubric", tmp_path / "rubric.toml", "--json", tmp_path / "out"]
+    assert autograder("grade", "mountain-car", write(tmp_path, {"submission.py": source}), *options).returncode == 0
+    results = read_results(tmp_path / "out")
+    assert results["score"] == 44 and not [
+        test for test in results["tests"] if "onstrain" in test["name"] or "5c" in test["name"]
+    ]
+    text = blank_file(MOUNTAIN, rubric).decode()
+    assert "(1.33 points each)" in text and text.count("worth no points") == 1
+
+
+def test_a_dropped_part_that_others_build_on_costs_nothing(tmp_path):
+    write(
+        tmp_path,
+        {"my_hw6.py": mistake(STOPPED, "logprob-base-ten"), "rubric.toml": "points = {logprob = 0, learning = 0}"},
+    )
+    assert "Score: 40/40" in autograder("grade", "stopped-car", tmp_path, "--rubric", tmp_path / "rubric.toml").stdout
+
+
+def test_a_limit_that_the_reference_cannot_meet_is_refused(tmp_path):
+    write(tmp_path, {"rubric.toml": "limits.learning_seconds = 1\nlimits.call_seconds = 0.1"})
+    slow = copy_project(tmp_path / "project") / "reference/stopped_car/my_hw6.py"
+    slow.write_text(
+        in_returns("until = time.process_time() + 0.3 * (len(rewards) == 60)\nwhile time.process_time() < until: pass")
+    )
+    done = autograder("grade", "stopped-car", slow, "--rubric", tmp_path / "rubric.toml", cwd=tmp_path / "project")
+    assert done.returncode == 2 and "limits.call_seconds or limits.learning_seconds is too low" in done.stderr

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from autograder.assignment import Assignment
-from autograder.errors import Absent, CannotConfine, CannotGrade, Failure, HostTrouble, Refusal
+from autograder.errors import Absent, CannotConfine, CannotGrade, Failure, Halted, HostTrouble, Refusal
 from autograder.intake import Upload
 from autograder.judge.checks import Check, import_from, load_checks, selector
 from autograder.judge.clock import CLOCK
@@ -158,7 +158,7 @@ class Grading:
             outcomes = [outcome for name, outcome in self.outcomes.items() if name.startswith(prefix)]
             if all(outcome.failure for outcome in outcomes):
                 first = min(outcomes, key=lambda outcome: outcome.result.id)
-                cause = first.result.message if isinstance(first.failure, Absent) else "Fix that first."
+                cause = first.result.message if isinstance(first.failure, Absent | Halted) else "Fix that first."
                 failure = Absent(f"Not run, because it needs your code to pass {first.result.id}. {cause}")
                 self.outcomes[check.id] = Outcome(check.result("failed", str(failure)), failure)
                 return False

@@ -180,7 +180,7 @@ def _run(
         if fresh_seed is None:
             check.known_inputs[:] = search.tried
         return Outcome(check.result("passed", **details), answered=student.answered)
-    message = _message(search.failure, search.input, search.printed or workers.printed, rubric.limits.output_chars)
+    message = _message(search.failure, search.input, workers.printed or search.printed, rubric.limits.output_chars)
     result = check.result("failed", message, search.failure.credit, **details)
     return Outcome(result, search.failure, search.input, student.answered)
 

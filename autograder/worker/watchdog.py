@@ -11,6 +11,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterable
+from time import sleep  # student code may replace time.sleep
 from types import FrameType
 from typing import Any
 
@@ -55,7 +56,7 @@ class Watchdog:
         call, call_start, waited = None, 0.0, 0.0
         while True:
             self._wind_backstop()
-            time.sleep(TICK)
+            sleep(TICK)
             if not self.watching:
                 call = None
                 continue
