@@ -2,7 +2,7 @@
 
 
 class CannotGrade(Exception):
-    """The command, rubric or machine is at fault, not a student. Exit status 2."""
+    """The command, course, rubric or machine is at fault, not a student. Exit status 2."""
 
 
 class CannotConfine(CannotGrade):
@@ -17,16 +17,31 @@ class Refusal(Exception):
     """The upload holds nothing that can be run, and scores 0."""
 
 
-class Failure(AssertionError):
-    """Student code failed a check. `credit` is the share of the check's points that it keeps."""
+class Misuse(Exception):
+    """Raised in a driver when student code returns something that can't be used. The text is the whole message."""
+
+
+class Failure(BaseException):
+    """Student code failed a check. `credit` is the share of the check's points that it keeps.
+
+    Like pytest's own failures it is no Exception, so that `pytest.raises(Exception)` can't mistake it for one.
+    """
 
     def __init__(self, message: str, credit: float = 0.0) -> None:
-        super().__init__(message)
-        self.credit = credit
+        self.message, self.credit = message, credit
+
+    def __str__(self) -> str:
+        return self.message
 
 
 class Crashed(Failure):
-    """Student code raised an exception."""
+    """Student code raised an exception. What the check sees is also an instance of that exception's class."""
+
+    text = ""  # the exception's own, for `pytest.raises(match=...)`
+    by_reference = False
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class Absent(Failure):

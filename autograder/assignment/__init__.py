@@ -1,0 +1,1 @@
+"""Loading a course, its assignments and a rubric, and refusing what can't work."""

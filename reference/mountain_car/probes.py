@@ -1,0 +1,157 @@
+"""What diagnosis observes, by the prefix of the failed check. All right solutions must look alike here."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from autograder import Probe, Student, as_numbers, expect_items
+from checks import choosing, drivers, planning, updating
+from checks.choosing import Approach
+from checks.drivers import CONSTRAINED, LINEAR, MODEL_BASED, TABULAR, UNSEEN, Situation
+from checks.planning import END, Model
+
+# Offers from -5,000 to 5,000, closest together near 0. None is a round number, which a value might equal.
+LADDER = np.sinh(np.linspace(-9.213, 9.187, 90)).tolist()
+
+
+def _with_ladders(model: Model, discount: float) -> Model:
+    """Each rung chooses between state 0 and an offer, so the policy spells out V(0), right or wrong."""
+    for rung, offer in enumerate(LADDER, 100):
+        model[rung, 0], model[rung, 1] = [(0, 1.0, 0.0)], [(END, 1.0, discount * offer)]
+    return model
+
+
+def _reading(policy: Any, model: Model) -> list[int]:
+    """Only -1s if the policy is empty."""
+    states = dict.fromkeys(state for state, _ in model)
+    return [-1 if isinstance(policy, dict) and not policy else planning.action_in(policy, state) for state in states]
+
+
+def _world(index: int, rng: Generator) -> Model:
+    """Three states that mostly end the game. Later worlds pay more, less, and less still."""
+    level = (3, 30, -20, -400, 8, -700)[index]
+    return {
+        (state, action): [
+            (end, probability, round(level * rng.uniform(0.3, 1.7), 2))
+            for end, probability in (((state + action) % 3, 0.25), ((state + action + 1) % 3, 0.25), (END, 0.5))
+        ]
+        for state in range(3)
+        for action in ((0, 1) if state < 2 else (1,))
+    }
+
+
+def _late_loss(level: float, later_actions: tuple[int, ...]) -> Model:
+    """A loss now and another four steps on, so that stopping early looks the same from the old V or the new."""
+    model: Model = {(0, action): [(END, 0.5, level * (1 + action)), (1, 0.5, level / 2)] for action in (0, 1)}
+    for state in range(1, 5):
+        model |= {(state, action): [(state + 1, 1.0, 8 * level * (state == 4))] for action in later_actions}
+    return model
+
+
+def _values(student: Student, index: int, rng: Generator) -> list[int]:
+    losses = {2: _late_loss(-20, (1,)), 3: _late_loss(-400, (0, 1)), 5: _late_loss(-700, (1,))}
+    if index < 6:
+        model, discount, epsilon = _with_ladders(losses.get(index) or _world(index, rng), 0.7), 0.7, 0.001
+    elif index < 8:  # values far smaller than the default epsilon
+        model, discount, epsilon = {(0, 0): [(1, 1.0, 0.0)], (0, 1): [(END, 1.0, 5e-5)]}, 0.9, 1e-8
+        model[1, 0] = [(1, 1.0, 1e-5 * (index - 5))]
+    elif index < 10:  # only the next reward counts
+        model, discount, epsilon = {(0, 0): [(END, 1.0, float(index))], (0, 1): [(END, 1.0, 1.0)]}, 0.0, 0.001
+    else:  # a reward that is far away
+        model, discount, epsilon = {(s, 0): [(s + 1, 1.0, float(s == 108 + index))] for s in range(120)}, 1.0, 0.001
+        model[0, 1] = [(END + 100, 1.0, 0.5)]
+    return _reading(student.valueIteration(model, discount, epsilon), model)
+
+
+def _ties(student: Student, index: int, rng: Generator) -> list[int]:
+    """Then a plain choice, which tells a wrong tie-break from a wrong maximum."""
+    model = {(0, action): [(END, 1.0, 1.0)] for action in ([1, 2, 0], [2, 0, 1], [0, 2, 1], [1, 0, 2])[index]}
+    model |= {(1, action): [(END, 1.0, float(action == index % 3))] for action in range(3)}
+    return _reading(student.valueIteration(model, 0.5), model)
+
+
+def _model(student: Student, index: int, rng: Generator) -> list[int]:
+    model = _with_ladders(_world(index, rng), 0.7)
+    return _reading(drivers.plan(student, [0, 1, 2], 0.7, planning.experience(model)), model)
+
+
+def _shares(student: Student, situation: Situation, draws: int) -> list[float]:
+    counts = choosing.count(student, situation, draws)
+    return [counts[action] / draws for action in (*situation.values, None)]
+
+
+def _choices(agent: str) -> Probe:
+    def observe(student: Student, index: int, rng: Generator) -> list[float]:
+        stage, variation = divmod(index, 2)
+        actions = [4, 6, 9] if stage == 5 and agent in (MODEL_BASED, TABULAR) else [0, 1, 2]
+        values = [[2.0, 3.0, 1.0], [2.0, 1.0, 3.0]][variation]
+        settings = [(0.5, 50_000, True), (0.5, 0, True), (0.5, 0, False), *[(0.0, 50_000, True)] * 4][stage]
+        values = [value - {3: 50, 4: 5000}.get(stage, 0) for value in values]
+        values = [3.0, 1.0 + variation, 0.5] if stage == 6 else values
+        situation = Situation(agent, dict(zip(actions, values, strict=True)), *settings, choosing.state_for(agent))
+        unseen = stage == 4 and agent == MODEL_BASED
+        return _shares(student, replace(situation, state=UNSEEN) if unseen else situation, 1200 if stage < 3 else 800)
+
+    return Probe(observe, inputs=14, tolerance=0.1)
+
+
+def _updates(agent: str) -> Probe:
+    def observe(student: Student, index: int, rng: Generator) -> Any:
+        return updating.changes_made(student, updating.example_update(agent, index, 8).experience)
+
+    return Probe(observe, inputs=4, tolerance=1e-8)
+
+
+def _q(student: Student, index: int, rng: Generator) -> Any:
+    features, weights = rng.uniform(-1, 1, (1, 3)), rng.uniform(-1, 1, (3, 3))
+    return as_numbers(drivers.q_value(student, features, weights, 0, index % 3), "Q")
+
+
+def _features(student: Student, index: int, rng: Generator) -> list[float]:
+    """Sorted, since any order is right, with whether they came sorted."""
+    dimensions = (2, 2, 2, 2, 3, 3)[index]
+    options = {"maxCoeff": 3, "scale": None if index in (2, 3) else rng.uniform(0.5, 3, dimensions).tolist()}
+    [got] = expect_items(drivers.fourier_features(student, rng.uniform(-1, 1, (1, dimensions)), **options), 1, "")
+    features = as_numbers(got, "The result")
+    flat = features.ravel()
+    return [features.ndim, bool((np.diff(flat) >= 0).all() or (np.diff(flat) <= 0).all()), *np.sort(flat)]
+
+
+# Rightwards, where both readings of the limit agree, and in weak gravity, so that wrong physics leaves a safe action.
+APPROACHES = [
+    Approach(-0.52, 0.01, 0.065, [1.0, 2.0, 3.0]),
+    *[
+        Approach(position, 0.064 + overshoot / 10_000, 0.065, [-3.0, -2.0, -1.0], gravity=0.0003)
+        for position in (0.0, -1.05)
+        for overshoot in (-5, -4, -1, 1, 4, 5)
+    ],
+    *[Approach(-0.52, limit - 0.0005, limit, [1.0, 2.0, 3.0]) for limit in (0.03, 0.02)],
+    *[Approach(-0.52, speed, None, [1.0, 2.0, 3.0]) for speed in (0.0655, 0.0645)],
+    *[Approach(position, 0.063, 0.065, [1.0, 2.0, 3.0], 0.003, 0.0025) for position in (-0.52, -0.5)],
+]
+
+
+def _limits(student: Student, index: int, rng: Generator) -> Any:
+    if index >= len(APPROACHES):  # no action is safe, and any answer will do
+        choosing.count(student, Approach(-0.52, 0.068, 0.065, [1.0, 2.0, 3.0]).situation(True), 1)
+        return "answers"
+    situations = [APPROACHES[index].situation(explore) for explore in (False, True)]
+    return np.greater([_shares(student, situation, choosing.COVERING_DRAWS) for situation in situations], 0)
+
+
+PROBES = {
+    "3a": Probe(_values, inputs=12),
+    "3a-ties": Probe(_ties, inputs=4),
+    "3b-model": Probe(_model),
+    "3b-choice": _choices(MODEL_BASED),
+    "4a-update": _updates(TABULAR),
+    "4a-choice": _choices(TABULAR),
+    "4b": Probe(_features),
+    "4c-q": Probe(_q),
+    "4c-update": _updates(LINEAR),
+    "4c-choice": _choices(LINEAR),
+    "5c-limit": Probe(_limits, inputs=len(APPROACHES) + 2),
+    "5c-choice": _choices(CONSTRAINED),
+}

@@ -1,0 +1,172 @@
+"""How every agent must choose: the epsilon schedule, `explore=False`, and the speed limit.
+
+Choices are judged by their distribution. A check makes fewer than 1,000 comparisons, each of which fails right code at
+most once in 10^9, so the check does at most once in a million.
+"""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+from hypothesis import strategies as st
+
+import custom_mountain_car as car
+from autograder import Student, fail, is_plausible, pick, picks, show
+from checks import drivers
+from checks.drivers import CONSTRAINED, MODEL_BASED, SEEN, TABULAR, Situation
+
+FALSE_FAILURES = 1e-9
+Q_VALUES = (0.0, 1.0, -1.0, 0.25, -0.5, -500.0, 2.0, -1e6)
+GREEDY_DRAWS, RANDOM_DRAWS = 8, 1000
+COVERING_DRAWS = 54  # to miss one of three equally likely actions: 3 * (2/3)^54 < 10^-9
+
+
+def epsilon(case: Situation) -> float:
+    """The schedule that the blank file gives."""
+    if case.agent == MODEL_BASED and case.state != SEEN:
+        return 1.0
+    if not case.explore:
+        return 0.0
+    steps = case.numIters + 1
+    decayed = steps > (1_000_000 if case.agent == MODEL_BASED else 100_000)
+    return 1.0 if steps < 20_000 else case.explorationProb / (math.log(steps - 99_999) if decayed else 1)
+
+
+@dataclass
+class Choice:
+    situation: Situation
+
+    def __str__(self) -> str:
+        case = self.situation
+        knows = f"Q by action = {{{', '.join(f'{action}: {show(q)}' for action, q in case.values.items())}}}"
+        if case.agent == MODEL_BASED:
+            knows = f"actions = {list(case.values)}, pi = {{{SEEN}: {best_of(case, list(case.values))[0]}}}"
+        settings = f"explorationProb = {case.explorationProb:g}, numIters = {case.numIters:,}"
+        return f"{case.agent} with {settings}\n{knows}\ngetAction({show(case.state)}, explore={case.explore})"
+
+
+def best_of(case: Situation, actions: list[int]) -> list[int]:
+    best = [action for action in actions if case.values[action] == max(case.values[other] for other in actions)]
+    return best[:1] if case.agent == MODEL_BASED else best
+
+
+def count(student: Student, case: Situation, draws: int) -> Counter[int | None]:
+    got = drivers.count_actions(student, case, draws)
+    valid = isinstance(got, dict) and all(isinstance(n, int) and n > 0 for n in got.values())
+    if not valid or sum(got.values()) != draws or not got.keys() <= {*case.values, None}:
+        fail(f"The actions of {draws} calls of getAction could not be counted.")
+    return Counter(got)
+
+
+def expect_epsilon_greedy(student: Student, case: Situation) -> None:
+    chance, actions = epsilon(case), list(case.values)
+    draws = RANDOM_DRAWS if chance else GREEDY_DRAWS
+    counts, best = count(student, case, draws), best_of(case, actions)
+    if counts[None]:
+        fail("getAction returned None. Is a return statement missing?")
+    if not chance and (wrong := [action for action in counts if action not in best]):
+        fail(f"getAction should have chosen {' or '.join(map(str, best))} every time, but chose {wrong[0]}.")
+    for action in actions:
+        if action in best and len(best) > 1:
+            continue  # ties may go any way
+        due = chance / len(actions) + (1 - chance) * (action in best)
+        if not is_plausible(counts[action], draws, min(due, 1.0), FALSE_FAILURES):
+            fail(
+                f"Here a random action is due with probability {chance:.3g}, so action {action} should come up about "
+                f"{due * draws:.0f} times in {draws} calls.\nIt came up {counts[action]} times. "
+                f"All the counts: { {each: counts[each] for each in actions} }"
+            )
+
+
+@st.composite
+def greedy_choices(draw: st.DrawFn, agent: str) -> Choice:
+    """Either explore=False at any stage, or explorationProb=0 after the first."""
+    any_integers = [[0, 1, 2], [1, 2], [7, -1, 0, 3]]
+    lists = any_integers if agent in (MODEL_BASED, TABULAR) else [[0, 1, 2], [0, 1], [0, 1, 2, 3]]
+    actions = pick(draw, lists[:1] if agent == CONSTRAINED else lists)
+    level = pick(draw, (0.0, -1000.0)) + pick(draw, (0, 1)) * pick(draw, range(9999)) / 4
+    values = {action: level + q for action, q in zip(actions, picks(draw, Q_VALUES, len(actions)), strict=True)}
+    stages = ((0.5, 0, False), (1.0, 50_000, False), (0.0, 50_000, True), (1.0, 2_000_000, False))
+    return Choice(Situation(agent, values, *pick(draw, stages), state=state_for(agent)))
+
+
+def stages_of(agent: str, explorationProb: float, values: dict[int, float]) -> list[Choice]:
+    """Both sides of each change in the schedule."""
+    decay = 1_000_000 if agent == MODEL_BASED else 100_000
+    steps = (0, 19_900, 20_100, decay - 100, decay + 100)
+    return [Choice(Situation(agent, values, explorationProb, count, True, state_for(agent))) for count in steps]
+
+
+@st.composite
+def exploring_choices(draw: st.DrawFn, agent: str) -> Choice:
+    values = dict(enumerate(draw(st.permutations([1.0, 3.0, 2.0]))))
+    rate, steps = 0.6 - pick(draw, range(4000)) / 10_000, 20_100 + pick(draw, range(79_000))
+    return Choice(Situation(agent, values, rate, steps, True, state_for(agent)))
+
+
+def state_for(agent: str) -> tuple[float, float]:
+    return SEEN if agent in (MODEL_BASED, TABULAR) else (-0.5, 0.01)
+
+
+@dataclass
+class Approach:
+    """Built backwards: the next velocity when coasting is chosen, and the state is the one that gives it."""
+
+    position: float
+    coasting: float
+    max_speed: float | None
+    values: list[float]
+    force: float = car.FORCE
+    gravity: float = car.GRAVITY
+
+    @property
+    def next_velocities(self) -> list[float]:
+        return [self.coasting - self.force, self.coasting, self.coasting + self.force]
+
+    def situation(self, explore: bool) -> Situation:
+        state = self.position, self.coasting + self.gravity * math.cos(3 * self.position)
+        physics = self.force, self.gravity, self.max_speed
+        return Situation(CONSTRAINED, dict(enumerate(self.values)), 0.2, 0, explore, state, physics)
+
+    def __str__(self) -> str:
+        return (
+            f"max_speed = {self.max_speed}, force = {self.force}, gravity = {self.gravity}, numIters = 0\n"
+            f"state = {show(list(self.situation(False).state))}, with Q by action = {show(self.values)}\n"
+            f"the next velocity by action is {show(self.next_velocities)}"
+        )
+
+
+@st.composite
+def approaches(
+    draw: st.DrawFn, /, limits: tuple[float | None, ...], overshoots: tuple[float, ...] = (), **physics: float
+) -> Approach:
+    """Near the limit but never on it, so that < and <= agree. Overshoots are in units of the force."""
+    limit, direction = pick(draw, limits), pick(draw, (1, -1))
+    overshoot = pick(draw, overshoots or (-0.5, 0.5, -1.5, -0.95, -0.05, 0.05, 0.95, -1.05, -6.5))
+    speed = min(limit or 0.066, 0.066) + overshoot * physics.get("force", car.FORCE)
+    position = round(pick(draw, (0.0, -0.5, -1.0, 0.3, -0.25, -0.8)) + pick(draw, range(2000)) / 10_000, 4)
+    return Approach(position, round(direction * speed, 9), limit, picks(draw, Q_VALUES, 3), **physics)
+
+
+def limits_absolute_speed(student: Student) -> bool:
+    """Read off one fixed state, so that every check holds the student to the same reading."""
+    rushing_left = Approach(-0.5, -0.0655, 0.065, [2.0, 1.0, 0.0])
+    return car.LEFT not in count(student, rushing_left.situation(False), 1)
+
+
+def expect_safe(student: Student, case: Approach) -> None:
+    absolute = case.coasting < 0 and case.max_speed is not None and limits_absolute_speed(student)
+    speeds = [abs(velocity) if absolute else velocity for velocity in case.next_velocities]
+    safe = [action for action, speed in enumerate(speeds) if speed < (case.max_speed or math.inf)]
+    reading = f" (Elsewhere your code limits {'absolute' if absolute else 'signed'} speed.)" * (case.coasting < 0)
+    for explore, draws in ((False, GREEDY_DRAWS), (True, COVERING_DRAWS)):
+        situation = case.situation(explore)
+        chosen = list(count(student, situation, draws))
+        if not safe:
+            continue  # anything but a crash or a hang will do
+        wanted = safe if explore else best_of(situation, safe)
+        if wrong := [action for action in chosen if action not in wanted]:
+            problem = f"should have chosen {' or '.join(map(str, wanted))}, but chose {wrong[0]}"
+            fail(f"The safe actions are {safe}. With explore={explore}, getAction {problem}.{reading}")
+        if explore and (missed := [action for action in safe if action not in chosen]):
+            fail(f"The safe actions are {safe}, but in {draws} exploring calls {missed[0]} never came up.{reading}")

@@ -1,0 +1,216 @@
+"""Loops that run beside the student's code."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import custom_mountain_car as car
+import util
+from autograder import Misuse, StandIn, driver
+
+Floats = NDArray[np.float64]
+Transition = tuple[Any, int, float, Any, bool]
+MODEL_BASED, TABULAR = "ModelBasedMonteCarlo", "TabularQLearning"
+LINEAR, CONSTRAINED = "FunctionApproxQLearning", "ConstrainedQLearning"
+SEEN, UNSEEN = (3, 4), (7, 2)
+
+
+@dataclass
+class Situation:
+    """An agent whose actions have the given Q-values in one state. The model-based agent's policy has the best."""
+
+    agent: str
+    values: dict[int, float]
+    explorationProb: float
+    numIters: int
+    explore: bool
+    state: tuple[float, float] = SEEN
+    physics: tuple[float, float, float | None] = (car.FORCE, car.GRAVITY, 10_000.0)  # force, gravity, max_speed
+
+
+def _checked(action: Any, actions: Sequence[int], agent: str) -> int | None:
+    if action is None or (isinstance(action, int | np.integer | float) and action in actions):
+        return None if action is None else int(action)
+    raise Misuse(f"{agent}.getAction should return one of the actions {list(actions)}, but returned {action!r:.200}.")
+
+
+def _expect_same_actions(agent: Any, actions: list[int], method: str) -> None:
+    """Their order doesn't matter."""
+    if sorted(now := list(getattr(agent, "actions", actions))) != sorted(actions):
+        raise Misuse(f"self.actions was changed from {actions} to {now} by {method}. Every later step needs them all.")
+
+
+@driver
+def count_actions(module: ModuleType, case: Situation, draws: int) -> Counter[int | None]:
+    actions, values, new = list(case.values), list(case.values.values()), getattr(module, case.agent)
+    state: Any = case.state
+    if case.agent == MODEL_BASED:
+        agent = new(actions, 0.9, 10_000, case.explorationProb)
+        agent.pi = {SEEN: actions[values.index(max(values))]}
+    elif case.agent == TABULAR:
+        agent = new(actions, 0.9, case.explorationProb)
+        agent.Q.update({(SEEN, action): value for action, value in case.values.items() if value})
+    else:
+        physics = case.physics if case.agent == CONSTRAINED else ()
+        agent = new(2, lambda state: np.array([2.0, -1.0]), actions, 0.9, *physics, case.explorationProb)
+        decoys = 64.0 * np.arange(len(actions))  # they cancel in Q, and mislead code that ignores the features
+        agent.W, state = np.array([(values + decoys) / 2, decoys]), np.array(state, float)
+    counts: Counter[int | None] = Counter()
+    for _ in range(draws):
+        agent.numIters = case.numIters
+        counts[_checked(agent.getAction(state, explore=case.explore), list(case.values), case.agent)] += 1
+    _expect_same_actions(agent, list(case.values), "getAction")
+    return counts
+
+
+@driver
+def plan(module: ModuleType, actions: list[int], discount: float, rounds: Sequence[Sequence[Transition]]) -> Any:
+    """The model-based agent's policy, when it has planned at the end of each round of experience."""
+    agent = module.ModelBasedMonteCarlo(list(actions), discount, len(rounds[0]))
+    for count, transition in enumerate((transition for experience in rounds for transition in experience), 1):
+        agent.numIters = count
+        agent.incorporateFeedback(*transition)
+    _expect_same_actions(agent, actions, "incorporateFeedback")
+    return agent.pi
+
+
+@dataclass
+class Experience:
+    """Transitions between the states 0, 1, 2. `weights` is W, or for the tabular agent Q with a row for each state."""
+
+    agent: str
+    actions: list[int]
+    discount: float
+    numIters: int
+    features: Floats  # a row for each state
+    weights: Floats
+    transitions: list[Transition]
+
+
+def _linear_agent(module: ModuleType, features: Floats, weights: Floats, discount: float) -> Any:
+    dimensions, actions = weights.shape
+    extractor = lambda state: features[int(state[0])].copy()  # noqa: E731
+    agent = module.FunctionApproxQLearning(dimensions, extractor, list(range(actions)), discount)
+    agent.W = weights.copy()
+    return agent
+
+
+@driver
+def q_value(module: ModuleType, features: Floats, weights: Floats, state: int, action: int) -> Any:
+    return _linear_agent(module, features, weights, 0.9).getQ(np.array([float(state)]), action)
+
+
+@driver
+def weights_after_each(module: ModuleType, case: Experience) -> list[Any]:
+    tabular = case.agent == TABULAR
+    if tabular:
+        agent = module.TabularQLearning(list(case.actions), case.discount)
+        keys = [[(state, action) for action in case.actions] for state in range(len(case.weights))]
+        # Zeros are left out, as for pairs never visited.
+        agent.Q.update({keys[row][column]: float(q) for (row, column), q in np.ndenumerate(case.weights) if q})
+    else:
+        agent = _linear_agent(module, case.features, case.weights, case.discount)
+    snapshots = []
+    for state, action, reward, nextState, terminal in case.transitions:
+        agent.numIters = case.numIters
+        if not tabular:
+            state, nextState = np.array([float(state)]), np.array([float(nextState)])
+        agent.incorporateFeedback(state, action, reward, nextState, terminal)
+        snapshots.append(np.array([[agent.Q.get(key, 0.0) for key in row] for row in keys] if tabular else agent.W))
+    _expect_same_actions(agent, case.actions, "incorporateFeedback")
+    return snapshots
+
+
+@driver
+def fourier_features(module: ModuleType, /, states: Floats, **options: Any) -> list[Any]:
+    results = []
+    for row in states:
+        results.append(module.fourierFeatureExtractor(state := row.copy(), **options))
+        if state.tolist() != row.tolist():
+            raise Misuse(f"fourierFeatureExtractor changed the caller's state from {row} to {state}.")
+    return results
+
+
+# Training from anywhere, with each action held, learns the task in a fraction of a second.
+HOLD, DISCOUNT, GRID, EVALUATION_STEPS = 8, 0.95, 8, 200
+TRAINING_LIMIT = 0.072  # some action is always safe, so no agent has to answer None
+LOW, HIGH = (car.MIN_POSITION, -car.MAX_SPEED), (car.MAX_POSITION, car.MAX_SPEED)
+RECIPES = {  # bins, decisions, episode length, reward
+    MODEL_BASED: (10, 10_000, 5, -1.0),
+    TABULAR: (10, 40_000, 50, -1.0),
+    LINEAR: (None, 20_000, 10, -100.0),
+    CONSTRAINED: (None, 20_000, 10, -100.0),
+}
+
+
+def _bilinear(state: Floats) -> Floats:
+    position, velocity = state.tolist()
+    row, down = divmod(min((position - LOW[0]) / (HIGH[0] - LOW[0]), 1 - 1e-9) * (GRID - 1), 1)
+    column, across = divmod(min((velocity - LOW[1]) / (HIGH[1] - LOW[1]), 1 - 1e-9) * (GRID - 1), 1)
+    features, corner = np.zeros(GRID * GRID), int(row * GRID + column)
+    features[corner], features[corner + 1] = 8 * (1 - down) * (1 - across), 8 * (1 - down) * across
+    features[corner + GRID], features[corner + GRID + 1] = 8 * down * (1 - across), 8 * down * across
+    return features
+
+
+def _learner(module: ModuleType, name: str) -> tuple[Any, Callable[[float, float, bool], Any]]:
+    """An agent that always explores, and how it sees the car."""
+    new, actions, (bin_count, decisions, _, _) = getattr(module, name), list(car.ACTIONS), RECIPES[name]
+    if bin_count:
+        agent = new(actions, DISCOUNT, decisions, 1.0) if name == MODEL_BASED else new(actions, DISCOUNT, 1.0)
+        return agent, util.DiscreteGymMDP(util.CAR_ID, bin_count).observe
+    physics = (car.FORCE, car.GRAVITY, TRAINING_LIMIT) if name == CONSTRAINED else ()
+    agent = new(GRID * GRID, util.remembered(_bilinear), actions, DISCOUNT, *physics, 1.0)
+    return agent, util.ContinuousGymMDP(util.CAR_ID).observe
+
+
+@driver
+def train_and_drive(module: ModuleType, name: str, starts: list[float], seed: int, pushes: list[int]) -> list[bytes]:
+    """Train one agent, whose action `a` does `pushes[a]`, and return its greedy pushes from each start."""
+    agent, observe = _learner(module, name)
+    _, decisions, episode_length, reward = RECIPES[name]
+    uniform, move = random.Random(seed).uniform, car.move
+
+    def choose(state: Any, explore: bool) -> int:
+        action = _checked(agent.getAction(state, explore=explore), car.ACTIONS, name)
+        return car.COAST if action is None else action
+
+    remaining, done = 0, True
+    for _ in range(decisions):
+        if done or not remaining:
+            position, velocity = uniform(car.MIN_POSITION, car.GOAL_POSITION), uniform(LOW[1], HIGH[1])
+            state, remaining = observe(position, velocity, False), episode_length
+        action = choose(state, True)
+        for _ in range(HOLD):
+            position, velocity, done = move(position, velocity, pushes[action])
+            if done:
+                break
+        nextState = observe(position, velocity, done)
+        agent.incorporateFeedback(state, action, reward, nextState, done)
+        state, remaining = nextState, remaining - 1
+
+    runs = []
+    for position in starts:
+        velocity, done, taken = 0.0, False, bytearray()
+        while not done and len(taken) < EVALUATION_STEPS:
+            taken.append(pushes[choose(observe(position, velocity, False), False)])
+            position, velocity, done = move(position, velocity, taken[-1])
+        runs.append(bytes(taken))
+    return runs
+
+
+STAND_INS = {
+    "valueIteration": StandIn(
+        lambda succAndRewardProb, discount, epsilon=0.001: (succAndRewardProb, discount, epsilon),
+        lambda reference, *arguments: reference.valueIteration(*arguments),
+    ),
+    "FunctionApproxQLearning.getQ": StandIn(
+        lambda agent, state, action: (np.array([agent.featureExtractor(state)]), agent.W, 0, action), q_value
+    ),
+}

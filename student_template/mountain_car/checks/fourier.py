@@ -1,0 +1,89 @@
+"""Reading off which coefficients each of a student's features has, so that any fixed order can be accepted."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+
+from autograder import Floats, Student, expect_array, expect_items, fail, pick, picks, show
+from checks import drivers
+
+COORDINATES = (0.25, 0.0, 0.1, -0.4, 1.0, -1.2, 0.03, 0.7)
+SCALES = (1.0, 2.0, 0.5, 15.0, -1.0, 3.0)
+
+
+@dataclass
+class Point:
+    state: Floats
+    maxCoeff: int | None  # None is left to the default, 5
+    scale: list[float] | None
+
+    @property
+    def highest(self) -> int:
+        return 5 if self.maxCoeff is None else self.maxCoeff
+
+    def __str__(self) -> str:
+        options = "".join(f", {name}={show(value)}" for name, value in _options(self.maxCoeff, self.scale).items())
+        return f"fourierFeatureExtractor(np.array({show(self.state)}){options})"
+
+
+@st.composite
+def points(draw: st.DrawFn, scaled: bool) -> Point:
+    dimensions = pick(draw, range(1, 5))
+    maxCoeff = pick(draw, (1, 2, 3, 0) if dimensions > 2 else (1, 2, 3, 0, None, 7))
+    scale = picks(draw, SCALES, dimensions) if scaled else None
+    return Point(np.array(picks(draw, COORDINATES, dimensions)), maxCoeff, scale)
+
+
+def _options(maxCoeff: int | None, scale: list[float] | None) -> dict[str, Any]:
+    return {name: value for name, value in (("maxCoeff", maxCoeff), ("scale", scale)) if value is not None}
+
+
+def features_at(student: Student, states: Floats, case: Point) -> Floats:
+    got = drivers.fourier_features(student, states, **_options(case.maxCoeff, case.scale))
+    shape = ((case.highest + 1) ** len(case.state),)
+    return np.array([expect_array(row, shape, "The result") for row in expect_items(got, len(states), "The results")])
+
+
+def coefficients(student: Student, case: Point) -> Floats:
+    """A row for each feature. Along one axis and close to 0, a cosine gives away its frequency."""
+    reach = 1 / (case.highest + 1)
+    states = np.diag(reach / np.array(case.scale or [1.0] * len(case.state)))
+    features = features_at(student, states, case)
+    read = np.arccos(features.clip(-1, 1)).T / (math.pi * reach)
+    table = read.round()
+    for feature, axis in np.argwhere((abs(read - table) > 0.01) | (table > case.highest) | (abs(features.T) > 1.001)):
+        allowed = [math.cos(math.pi * reach * c) for c in range(case.highest + 1)]
+        fail(
+            f"At the state {show(states[axis])} every feature should be one of {show(np.round(allowed, 9))},\n"
+            f"but feature {feature} is {show(features[axis, feature])}."
+        )
+    [(repeated, times)] = Counter(map(tuple, table.tolist())).most_common(1)
+    if times > 1:
+        fail(
+            f"Each combination of coefficients should have one feature, in a fixed place. Judged by the states\n"
+            f"{show(states)}, {times} of your features have the coefficients {show(repeated)}: {show(features)}"
+        )
+    return table
+
+
+def places(table: Floats, case: Point) -> Any:
+    """Where the handout's table has each of these features."""
+    return np.ravel_multi_index(tuple(table.T.astype(int)), [case.highest + 1] * len(case.state), order="F")
+
+
+def expect_features(student: Student, case: Point, feature_order: str) -> None:
+    [got], table = features_at(student, case.state[None], case), coefficients(student, case)
+    if feature_order == "outer-sum":
+        for feature in np.flatnonzero(places(table, case) != np.arange(len(table))):
+            place = places(table, case)[feature]
+            fail(f"The feature with the coefficients {show(table[feature])} should be at {place}, but is at {feature}.")
+    angles = math.pi * (table * (case.scale or 1) * case.state).sum(axis=1)
+    for feature in np.flatnonzero(abs(got - np.cos(angles)) > 1e-4):
+        fail(
+            f"At other states, feature {feature} has the coefficients {show(table[feature])}.\n"
+            f"So here it should be {show(round(math.cos(angles[feature]), 9))}, but it is {show(got[feature])}."
+        )

@@ -1,0 +1,97 @@
+"""Ways to question a policy, which public and hidden checks share."""
+
+from typing import Any
+
+import numpy as np
+
+from autograder import Floats, Student, expect_array, expect_close, expect_items, fail, show
+from checks import drivers
+from checks.cases import Decision, Episode
+
+STEP = 1e-3
+CLOSE = {"rtol": 1e-3, "atol": 1e-3}  # for finite differences, and for logarithms of small probabilities
+TINY_ALPHAS = (1e-6, 5e-7)
+
+
+def call(student: Student, theta: Floats, method: str, *args: Any) -> Any:
+    result, theta_afterwards = expect_items(drivers.call_method(student, theta, method, *args), 2, method)
+    expect_close(theta_afterwards, theta, f"{method} must not change the weights, but afterwards theta", atol=1e-12)
+    return result
+
+
+def probabilities(student: Student, case: Decision) -> Floats:
+    got = call(student, case.theta, "get_action_probabilities", case.x)
+    array = expect_array(got, (len(case.theta),), "The result of get_action_probabilities")
+    if (array <= 0).any() or abs(array.sum() - 1) > 1e-5:
+        fail(f"The probabilities should be positive and sum to 1, but {show(array)} sums to {show(array.sum())}.")
+    return array
+
+
+def expect_ratios(case: Decision, pi: Floats) -> None:
+    for action in range(1, len(pi)):
+        gap = sum((case.theta[action] - case.theta[0]) * case.x)
+        what = f"With the probabilities pi = {show(pi)}, ln(pi[{action}] / pi[0])"
+        expect_close(np.log(pi[action] / pi[0]), gap, what, atol=1e-4)
+
+
+def nudged(student: Student, case: Decision) -> Floats:
+    """The student's own pi(state, action) with each weight moved up ([0]) and down ([1])."""
+    expect_ratios(case, probabilities(student, case))  # differences of a wrong softmax would prove nothing
+    got = drivers.nudged_probabilities(student, case.theta, case.x, STEP)
+    table = expect_array(got, (2 * case.theta.size, len(case.theta)), "The results of get_action_probabilities")
+    return table[:, case.action].reshape(2, *case.theta.shape)
+
+
+def differences(up_and_down: Floats) -> Floats:
+    return (up_and_down[0] - up_and_down[1]) / (2 * STEP)
+
+
+def logprob_pair(student: Student, case: Decision) -> tuple[Floats, float]:
+    got = call(student, case.theta, "gradient_logprob", case.state, case.action)
+    dtheta, logp = expect_items(got, 2, "The result of gradient_logprob, (dtheta, logp),")
+    return (
+        expect_array(dtheta, case.theta.shape, "dtheta, the first result of gradient_logprob,"),
+        float(expect_array(logp, (), "logp, the second result of gradient_logprob,")),
+    )
+
+
+def prob_gradient(student: Student, case: Decision) -> Floats:
+    got = call(student, case.theta, "gradient_prob", case.state, case.action)
+    return expect_array(got, case.theta.shape, "The result of gradient_prob")
+
+
+def change(student: Student, case: Episode, episodes: list[Any] | None = None) -> Floats:
+    """How update_policy moves theta, for the case's episode or for the ones given."""
+    got = drivers.theta_after(student, case.theta, episodes or [case.steps], case.alpha, case.payoff.gamma)
+    return expect_array(got, case.theta.shape, "After update_policy, theta") - case.theta
+
+
+def expect_direction(student: Student, case: Episode, expected: Floats) -> None:
+    slack = 1e-3 * (1 + np.linalg.norm(case.payoff.returns))  # covers the second order in alpha
+    expect_close(change(student, case) / case.alpha, expected, "The change in theta, divided by alpha,", 1e-3, slack)
+
+
+def order_of_steps(student: Student, case: Episode) -> tuple[Floats, Floats, Floats, Floats]:
+    """The change from the whole episode; then from its steps as episodes of their own: forwards, backwards, summed."""
+    steps = [([s], [a], [g]) for s, a, g in zip(case.states, case.actions, case.payoff.returns, strict=True)]
+    summed = np.sum([change(student, case, [step]) for step in steps], axis=0)
+    return change(student, case), change(student, case, steps), change(student, case, steps[::-1]), summed
+
+
+def expect_step_by_step(student: Student, case: Episode) -> None:
+    """Compares the student's update with itself, so a wrong direction does not cost these points too."""
+    whole, forwards, backwards, summed = order_of_steps(student, case)
+    if not change(student, case, [(case.states[:1], case.actions[:1], [1.0])]).any():
+        fail("update_policy did not change theta.")
+    if np.allclose(whole, forwards, atol=1e-6) or np.allclose(whole, backwards, atol=1e-6):
+        return
+    if np.allclose(whole, summed, atol=1e-6):
+        fail(
+            "Every step's change was computed from the old theta. Algorithm 1 assigns theta inside its loop.\n"
+            "Fix this before you tune: an update that is applied all at once learns much worse.\n"
+            f"  expected a change of {show(forwards)}\n  got                  {show(whole)}"
+        )
+    fail(
+        "One update with the whole episode differs from one update for each step, with G_t as its reward.\n"
+        f"  expected a change of {show(forwards)}\n  got                  {show(whole)}"
+    )
