@@ -1,0 +1,1 @@
+"""What was handed in: its files, who sent it, and when."""

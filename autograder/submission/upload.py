@@ -1,0 +1,36 @@
+"""The code of an upload: the solution, and the student's own modules that it imports."""
+
+from bisect import bisect_right
+
+import msgspec
+
+
+class Source(msgspec.Struct, frozen=True):
+    name: str  # as Python knows it, such as "mine/tools.py"
+    data: bytes
+    notebook: str = ""  # the one that it came from
+    cells: tuple[tuple[int, int], ...] = ()  # each code cell's first line here, and its place in the notebook
+
+    def line(self, number: int) -> str:
+        lines = self.data.splitlines()
+        text = lines[number - 1] if 0 < number <= len(lines) else b""
+        return text.decode("utf-8-sig", errors="replace").strip()[:160]
+
+    def place(self, number: int) -> str:
+        """Such as "line 12", or "cell 3, line 2"."""
+        if not self.cells:
+            return f"line {number}"
+        first, cell = self.cells[max(bisect_right(self.cells, number, key=lambda each: each[0]) - 1, 0)]
+        return f"cell {cell}, line {number - first + 1}"
+
+
+class Upload(msgspec.Struct, frozen=True):
+    """The sources to grade, the solution first, or why there are none."""
+
+    sources: tuple[Source, ...] = ()
+    notes: tuple[str, ...] = ()
+    refusal: str = ""
+    has_link: bool = False  # which may be why it was refused
+
+    def with_solution(self, data: bytes) -> "Upload":
+        return Upload((Source(self.sources[0].name, data), *self.sources[1:]))
