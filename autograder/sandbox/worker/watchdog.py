@@ -10,26 +10,26 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from time import sleep  # student code may replace time.sleep
 from types import FrameType
 from typing import Any
 
-from autograder.worker.wire import Frames, clipped
+from autograder.sandbox.wire import Frames, clipped
 
 TICK = 0.05
 WAITING_SHARE = 0.02  # a call that uses less of the CPU than this is asleep, even on a very busy machine
 
 
-def student_frames(stack: Iterable[tuple[FrameType, int]], filename: str) -> Frames:
+def student_frames(stack: Iterable[tuple[FrameType, int]], filenames: Container[str]) -> Frames:
     """The innermost few of the student's own frames, given a stack that starts at the outermost."""
-    own = [(line or 0, frame.f_code.co_name) for frame, line in stack if frame.f_code.co_filename == filename]
-    return [(line, clipped(function, 100)) for line, function in list(dict.fromkeys(own[::-1]))[:5][::-1]]
+    places = [(frame.f_code.co_filename, line or 0, clipped(frame.f_code.co_name, 100)) for frame, line in stack]
+    return list(dict.fromkeys(place for place in reversed(places) if place[0] in filenames))[:5][::-1]
 
 
 class Watchdog:
     def __init__(self, give_up: Callable[[Any, Frames], None]) -> None:
-        self.filename = ""
+        self.filenames: set[str] = set()
         self.call_seconds = self.cpu_deadline = float("inf")
         self.watching = False
         self._give_up = give_up
@@ -61,14 +61,14 @@ class Watchdog:
                 call = None
                 continue
             stack = list(traceback.walk_stack(sys._current_frames()[self._main]))[::-1]
-            outermost = next((frame for frame, _ in stack if frame.f_code.co_filename == self.filename), None)
+            outermost = next((frame for frame, _ in stack if frame.f_code.co_filename in self.filenames), None)
             now = time.process_time()
             if outermost is not call or call is None:
                 call, call_start, waited = outermost, now, 0.0
             waited += TICK
             if now - call_start > self.call_seconds:
-                self._give_up("busy", student_frames(stack, self.filename))
+                self._give_up("busy", student_frames(stack, self.filenames))
             elif waited > 2 * self.call_seconds + TICK and now - call_start < WAITING_SHARE * waited:
-                self._give_up("waiting", student_frames(stack, self.filename))
+                self._give_up("waiting", student_frames(stack, self.filenames))
             elif now > self.cpu_deadline:
-                self._give_up("slow", student_frames(stack, self.filename))
+                self._give_up("slow", student_frames(stack, self.filenames))

@@ -52,11 +52,11 @@ class Confinement:
             self._readable = list(_library_rules([Path(secret).resolve() for secret in secrets]))
             self._python = [os.__file__, *_existing_site_dirs()]
             self._filter = _system_call_filter()
-            os.environ.clear()
 
     def enter(self, scratch: str, cpu_seconds: float, memory_mb: int) -> None:
         _cap_resources(cpu_seconds, memory_mb)
         if self._confined:
+            os.environ.clear()
             os.environ["HOME"] = scratch
             if os.geteuid() == 0:
                 os.chown(scratch, NOBODY, NOBODY)

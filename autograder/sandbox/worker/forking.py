@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import importlib
 import os
 import re
 import select
@@ -18,9 +19,9 @@ from typing import NoReturn
 import msgspec
 import numpy as np
 
-from autograder.worker.confine import MB, Confinement
-from autograder.worker.orders import MOST_KEPT_MB, End, Ending, Start
-from autograder.worker.server import Channel
+from autograder.sandbox.orders import MOST_KEPT_MB, End, Ending, Start
+from autograder.sandbox.worker.channel import Channel
+from autograder.sandbox.worker.confine import MB, Confinement
 
 LOOK_EVERY = 0.02  # seconds between looks at what the workers have written
 MOST_WRITTEN = 8 * MOST_KEPT_MB * MB  # also counts what was overwritten, deleted, or put elsewhere
@@ -54,6 +55,8 @@ def serve_forks(control: socket.socket, secrets: list[str] | None) -> NoReturn:
             if isinstance(order, End):
                 control.send(msgspec.json.encode(_end(order, children.pop(order.pid))))
                 continue
+            for module in order.modules:
+                importlib.import_module(module)
             scratch = tempfile.mkdtemp(prefix="autograder-")
             if (pid := os.fork()) == 0:
                 control.close()

@@ -5,7 +5,7 @@ import io
 import sys
 from typing import Any
 
-from autograder.worker.wire import clipped
+from autograder.sandbox.wire import clipped
 
 
 class Printed(io.RawIOBase):

@@ -4,29 +4,30 @@ import importlib
 import os
 import socket
 import sys
-from typing import Any
 
-from autograder.worker.imports import OnlyAllowed
-from autograder.worker.server import Channel
+import msgspec
+
+from autograder.sandbox.orders import Launch
+from autograder.sandbox.worker.channel import Channel
+from autograder.sandbox.worker.imports import OnlyAllowed
 
 
-def main(settings: dict[str, Any]) -> None:
+def main(settings: str) -> None:
+    launch = msgspec.json.decode(settings, type=Launch)
     requests, replies = os.dup(0), os.dup(1)
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
-    sys.path.insert(0, settings["support"])
-    if settings["secrets"] is not None:
-        importlib.import_module("pyseccomp")
-    for module in ["numpy.random", *settings["preload"]]:
+    sys.path.insert(0, launch.template_dir)
+    for module in ["numpy.random", *launch.modules]:
         importlib.import_module(module)
     # What else lies in the kit or the checkout is not there on Gradescope.
     del sys.path[:2]
-    OnlyAllowed(settings["libraries"]).install()
+    OnlyAllowed(launch.libraries).install()
     sys.dont_write_bytecode = True
-    if not settings["fork"]:
+    if not launch.forks:
         Channel(open(requests, "rb"), open(replies, "wb")).serve()  # noqa: SIM115
     os.close(replies)
-    from autograder.worker.forking import serve_forks  # Linux only
+    from autograder.sandbox.worker.forking import serve_forks  # Linux only
 
-    serve_forks(socket.socket(fileno=requests), settings["secrets"])
+    serve_forks(socket.socket(fileno=requests), launch.secrets)

@@ -1,8 +1,8 @@
-"""What a worker may say to the judge: one line of JSON that fits these types. Requests go the other way as pickles."""
+"""What a worker may say to the judge: one line of JSON that fits these types."""
 
 import math
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from typing import Annotated, Any, Literal
@@ -10,12 +10,16 @@ from typing import Annotated, Any, Literal
 import msgspec
 import numpy as np
 
+from autograder.errors import Misuse
+
 MAX_LINE = 2 * 2**20
 MAX_VALUES, MAX_DEPTH = 50_000, 20
 MAX_BITS = 14_000  # Python prints no integer of over 4,300 digits
 TOO_LARGE = "Your code returned a value that is far too large to be the answer."
 Text = Annotated[str, msgspec.Meta(max_length=20_000)]
-Frames = Annotated[list[tuple[int, Text]], msgspec.Meta(max_length=10)]  # the student's lines and functions
+Frames = Annotated[list[tuple[Text, int, Text]], msgspec.Meta(max_length=10)]  # the student's files, lines, functions
+ClassName = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_.]{1,200}$")]
+Lineage = Annotated[tuple[ClassName, ...], msgspec.Meta(max_length=10)]  # an exception's class, and then its bases
 
 
 class Message(msgspec.Struct, tag=True, array_like=True):
@@ -50,17 +54,16 @@ class Exact(Message):
     text: Annotated[str, msgspec.Meta(pattern=r"^[-+/.\w]{1,8000}$")]
 
 
-class Opaque(Message, eq=False):
-    """Anything that is not plain data. It equals nothing, not even another with the same description."""
+class Handle(Message):
+    """Anything that is not plain data. It stays in the worker."""
 
+    kept: Annotated[int, msgspec.Meta(ge=1)] | None  # None for a function or class that was read by its name
     description: Text
-
-    def __repr__(self) -> str:
-        return self.description
+    lineage: Lineage = ()  # for a class of exceptions
 
 
 Integer = Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
-Value = bool | Integer | float | str | Items | Pairs | Array | Blob | Exact | Opaque | None
+Value = bool | Integer | float | str | Items | Pairs | Array | Blob | Exact | Handle | None
 
 
 class Returned(Message):
@@ -74,6 +77,7 @@ class Raised(Message):
     text: Text
     frames: Frames
     printed: Text
+    lineage: Lineage = ()
 
 
 class Stuck(Message):
@@ -100,15 +104,11 @@ encode = msgspec.json.Encoder().encode
 decode = msgspec.json.Decoder(Reply).decode
 
 
-class Misuse(Exception):
-    """Student code returned something that can't be used. The text is the whole message."""
-
-
 def clipped(text: str, limit: int) -> str:
     return text[:limit].encode("utf-8", "backslashreplace").decode()[:limit]
 
 
-def pack(whole: Any) -> Any:
+def pack(whole: Any, keep: Callable[[Any], Handle]) -> Any:
     """A value arrives whole, or is refused. Only floats wider than 64 bits are rounded."""
     remaining = MAX_VALUES
 
@@ -143,7 +143,7 @@ def pack(whole: Any) -> Any:
             return Pairs(packed(list(value), depth), packed(list(value.values()), depth))
         if isinstance(value, Fraction | Decimal):
             return Exact("Fraction" if isinstance(value, Fraction) else "Decimal", str(value))
-        return Opaque(clipped(f"<a {type(value).__name__} object>", 200))
+        return keep(value)
 
     return packed(whole, 0)
 
@@ -160,7 +160,7 @@ _DTYPES: dict[str, Any] = {"f": "float64", "c": "complex128", "i": "int64", "u":
 _CONTAINERS: dict[str, type] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 
 
-def unpack(value: Any, depth: int = 0) -> Any:
+def unpack(value: Any, handle: Callable[[Handle], Any], depth: int = 0) -> Any:
     """The inverse of `pack`. Raises ValueError, TypeError or ArithmeticError for what `pack` could not have made."""
     if not isinstance(value, Message):
         return value
@@ -168,9 +168,9 @@ def unpack(value: Any, depth: int = 0) -> Any:
         raise ValueError("nested too deeply")
     match value:
         case Items():
-            return _CONTAINERS[value.kind]([unpack(item, depth + 1) for item in value.values])
+            return _CONTAINERS[value.kind]([unpack(item, handle, depth + 1) for item in value.values])
         case Pairs():
-            return dict(zip(unpack(value.keys, depth), unpack(value.values, depth), strict=True))
+            return dict(zip(unpack(value.keys, handle, depth), unpack(value.values, handle, depth), strict=True))
         case Array():
             array = np.frombuffer(value.data, value.dtype).reshape(value.shape)
             return array.copy() if value.shape else array.item()
@@ -184,4 +184,6 @@ def unpack(value: Any, depth: int = 0) -> Any:
             return Fraction(*map(int, value.text.split("/")))
         case Exact():
             return Decimal(value.text)
-    return value
+        case Handle():
+            return handle(value)
+    raise ValueError("not a value")

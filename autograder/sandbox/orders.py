@@ -7,9 +7,20 @@ import msgspec
 MOST_KEPT_MB = 64  # in a worker's scratch folder
 
 
+class Launch(msgspec.Struct):
+    """For the fork server, or for a worker that is started by itself."""
+
+    template_dir: str
+    modules: list[str]  # to import at once
+    libraries: tuple[str, ...]
+    forks: bool
+    secrets: list[str] | None  # None when the code is trusted
+
+
 class Start(msgspec.Struct, tag=True):
     cpu_seconds: float
     memory_mb: int
+    modules: list[str]  # of the assignment's `preload`, those that this program may want
 
 
 class End(msgspec.Struct, tag=True):

@@ -1,0 +1,1 @@
+"""Running student code in a worker, and talking to it."""

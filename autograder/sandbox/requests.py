@@ -1,0 +1,73 @@
+"""What the judge may ask of a worker. These travel as pickles, since a worker has no need to distrust the judge."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from autograder.assignment.rubric import Limits
+from autograder.submission.upload import Source
+
+DRIVERS = "checks.drivers"
+Address = tuple[int, tuple[str, ...]]  # a kept object, and the attributes to follow from it
+KEPT: list[Any] = []  # in a worker: the student's module, then the objects that the judge has handles to
+
+
+def kept(address: Address) -> Any:
+    return functools.reduce(getattr, address[1], KEPT[address[0]])
+
+
+class Request(msgspec.Struct, frozen=True):
+    pass
+
+
+class Begin(Request, frozen=True):
+    """Has no reply."""
+
+    limits: Limits
+
+
+class Compile(Request, frozen=True):
+    sources: tuple[Source, ...]
+
+
+class Load(Request, frozen=True):
+    code: bytes
+    skipped: frozenset[int]
+    seed: int
+    first: bool
+
+
+class Call(Request, frozen=True):
+    address: Address
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+
+class Read(Request, frozen=True):
+    address: Address
+
+
+class Write(Request, frozen=True):
+    address: Address
+    name: str
+    value: Any
+
+
+class Drive(Request, frozen=True):
+    driver: Callable[..., Any]
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+
+class Forget(Request, frozen=True):
+    """The objects that were kept for the last input."""
+
+
+class UseStandIn(Request, frozen=True):
+    function: str
+
+
+class TryBreaches(Request, frozen=True):
+    secrets: list[str]

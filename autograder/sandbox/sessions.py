@@ -1,0 +1,158 @@
+"""Handing a check its workers: started on first use, loaded with a program, and never too many at once."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+
+from autograder.assignment.rubric import Limits
+from autograder.errors import Crashed, Failure, OutOfTime
+from autograder.sandbox.connection import Connection
+from autograder.sandbox.hosts import Host
+from autograder.sandbox.program import Program
+from autograder.sandbox.remote import Student
+from autograder.sandbox.requests import Forget, Request, UseStandIn
+
+REFERENCE_LIMITS = Limits(call_seconds=5, check_seconds=60)  # whatever the rubric allows students
+
+
+class BrokenReference(Exception):
+    """The grader's own fault, which must not be worded as the student's."""
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """Where, and under what limits, a program runs."""
+
+    host: Host
+    program: Program
+    limits: Limits
+    deadline: float = float("inf")
+    seed: int = 0
+    reference: Program | None = None
+    stand_ins: dict[str, Any] = field(default_factory=dict)  # by the function that each answers for
+
+    def for_reference(self) -> "Conditions":
+        assert self.reference is not None
+        limits = msgspec.structs.replace(REFERENCE_LIMITS, memory_mb=max(self.limits.memory_mb, Limits().memory_mb))
+        return replace(self, program=self.reference, limits=limits, stand_ins={})
+
+    def with_limits(self, **limits: float) -> "Conditions":
+        return replace(self, limits=msgspec.structs.replace(self.limits, **limits))
+
+
+def derived_seed(*sources: object) -> int:
+    return int.from_bytes(hashlib.sha256(repr(sources).encode()).digest()[:4]) >> 1
+
+
+class Session:
+    """One fresh worker."""
+
+    def __init__(self, conditions: Conditions) -> None:
+        self.conditions = conditions
+        self.answered: set[str] = set()  # stand-ins that student code really called
+        self.connection: Connection | None = None
+        self._reference: Student | None = None
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._cleanup.close()
+
+    @property
+    def printed(self) -> str:
+        return self.connection.printed if self.connection else ""
+
+    def request(self, request: Request) -> Any:
+        return (self.connection or self._connect()).request(request)
+
+    def start_input(self) -> None:
+        """What was printed and kept for earlier inputs no longer matters."""
+        if self.connection:
+            if self.connection.has_handles:
+                self.request(Forget())
+            self.connection.printed, self.connection.has_handles = "", False
+
+    def _connect(self) -> Connection:
+        conditions = self.conditions
+        worker = Connection(conditions.host, conditions.program, conditions.limits, conditions.deadline)
+        self.connection, worker.owner = self._cleanup.enter_context(worker), self
+        worker.request(conditions.program.load(conditions.seed))
+        worker.printed = ""
+        for function in conditions.stand_ins:
+            worker.answer = self._answer
+            worker.request(UseStandIn(function))
+        return worker
+
+    def _answer(self, function: str, arguments: Any) -> Any:
+        if function not in self.conditions.stand_ins or not isinstance(arguments, tuple):
+            raise Failure("not a question that may be asked")
+        if self._reference is None:
+            self._reference = Student(self._cleanup.enter_context(Session(self.conditions.for_reference())))
+        self.answered.add(function)
+        return self.conditions.stand_ins[function].answer(self._reference, *arguments)
+
+
+class ReferenceSession(Session):
+    """An exception of the solution's may be what a check expects. All its other failures are faults."""
+
+    def request(self, request: Request) -> Any:
+        try:
+            return super().request(request)
+        except OutOfTime:
+            raise
+        except Crashed as crash:
+            crash.by_reference = True
+            raise
+        except Failure as failure:
+            raise BrokenReference(failure.message) from None
+
+
+class WorkerPool:
+    """The `workers` fixture. Its runs share the learning time limit, and `slots` with other long checks."""
+
+    def __init__(self, conditions: Conditions, slots: threading.Semaphore) -> None:
+        self._conditions, self._slots = conditions, slots
+        self._spent = 0.0
+        self._runs = 0
+        self.printed = ""
+
+    def map[T, R](self, run: Callable[[Student, T], R], inputs: Iterable[T]) -> list[R]:
+        """Side by side where there are cores, with the same results where there aren't."""
+        inputs = list(inputs)
+        if not inputs:
+            return []
+        total = self._conditions.limits.learning_seconds
+        if (seconds := (total - self._spent) / len(inputs)) <= 0:
+            raise OutOfTime(f"Your code is too slow: this check ran past {total:g} s of CPU.")
+        conditions = self._conditions.with_limits(check_seconds=seconds)
+
+        def run_one(item: T, number: int) -> tuple[R | Failure, float, str]:
+            with self._slots, Session(replace(conditions, seed=derived_seed(conditions.seed, number))) as session:
+                try:
+                    with np.errstate(all="ignore"):  # students' numbers may be anything
+                        result: R | Failure = run(Student(session), item)
+                except Failure as failure:
+                    result = failure
+                return result, session.connection.cpu_seconds if session.connection else 0.0, session.printed
+
+        numbers = range(self._runs, self._runs + len(inputs))
+        self._runs += len(inputs)
+        with ThreadPoolExecutor(min(len(inputs), 64)) as pool:
+            outcomes = list(pool.map(run_one, inputs, numbers))
+        results = []
+        for result, cpu_seconds, printed in outcomes:
+            self._spent += cpu_seconds
+            self.printed = printed or self.printed
+            if isinstance(result, Failure):
+                raise result
+            results.append(result)
+        return results

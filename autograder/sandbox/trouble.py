@@ -1,0 +1,70 @@
+"""Putting a worker's trouble into words that point at the student's own lines."""
+
+import re
+import signal
+
+from autograder.assignment.rubric import Limits
+from autograder.errors import Absent, Failure, Halted, OutOfTime
+from autograder.sandbox.mirrors import crash
+from autograder.sandbox.orders import MOST_KEPT_MB, Ending
+from autograder.sandbox.program import Program
+from autograder.sandbox.wire import Frames, Raised, Stuck
+
+NO_TIME_LEFT = "Time ran out before this check could finish. Look for code that is slow or waits."
+
+
+def failure(reply: Raised | Stuck, program: Program, limits: Limits) -> Failure:
+    where = _where(reply.frames, program)
+    match reply:
+        case Raised(kind="blank"):
+            if reply.frames:
+                file, line, function = reply.frames[-1]
+                return Absent(f"{function} is not written yet ({program.source(file).place(line)}).")
+            return Absent("This function is not written yet.")
+        case Raised(kind="missing"):
+            return Absent(reply.text)
+        case Raised(kind="misuse"):
+            return Failure(reply.text)
+        case Raised(kind="memory"):
+            return Halted(f"Your code ran out of memory (the limit is {limits.memory_mb} MB).{where}")
+        case Raised():
+            message = f"{'Your code' if where else 'Calling your code'} raised {reply.text}{where}"
+            return crash(message, reply.text.partition(": ")[2], reply.lineage)
+        case Stuck(kind="waiting"):
+            return Halted(f"Your code was stuck waiting, as in a sleep, and was stopped.{where}")
+        case Stuck(kind="slow"):
+            return _too_slow(limits, where)
+    return _endless(limits, where)
+
+
+def death(ending: Ending, log: str, program: Program, limits: Limits) -> Halted:
+    """The worker ended without a word. Python's fault handler may have left a stack in its log."""
+    found = re.findall(r'File "([^"\n]{1,200})", line (\d{1,9}) in (\S{1,100})', log)
+    own = [(file, int(line), function) for file, line, function in dict.fromkeys(found) if program.source(file).data]
+    where = _where(own[4::-1], program)
+    if ending.cause == "wrote too much":
+        return Halted(f"Your code was stopped for writing too much to files (the limit is {MOST_KEPT_MB} MB).")
+    if (status := ending.status) >= 0:
+        return Halted(f"Your code ended Python (exit status {status}), as os._exit does.{where}")
+    name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
+    if name == "SIGPROF":
+        return _endless(limits, where)
+    if name in ("SIGKILL", "SIGXCPU"):
+        return Halted("Your code was stopped: it passed the limit on time or memory, or closed the grader's channel.")
+    return Halted(f"Your code crashed Python ({'segmentation fault' if name == 'SIGSEGV' else name}).{where}")
+
+
+def _endless(limits: Limits, where: str) -> Halted:
+    return Halted(f"Your code was stuck: one call ran past {limits.call_seconds:g} s of CPU. An endless loop?{where}")
+
+
+def _too_slow(limits: Limits, where: str) -> OutOfTime:
+    return OutOfTime(f"Your code is too slow: this check ran past {limits.check_seconds:g} s of CPU.{where}")
+
+
+def _where(frames: Frames, program: Program) -> str:
+    sources = [(program.source(file), line, function) for file, line, function in frames]
+    return "".join(
+        f"\n  {source.notebook or source.name}, {source.place(line)}, in {function}\n    {source.line(line)}"
+        for source, line, function in sources
+    )

@@ -1,0 +1,71 @@
+"""A worker's end of its pipes."""
+
+import os
+import pickle
+import sys
+import threading
+import time
+from typing import IO, Any, NoReturn
+
+from autograder.sandbox import wire
+from autograder.sandbox.requests import Begin
+from autograder.sandbox.worker.describing import describe
+from autograder.sandbox.worker.printing import Printed
+from autograder.sandbox.worker.server import Server
+from autograder.sandbox.worker.watchdog import Watchdog
+
+
+class Channel:
+    def __init__(self, requests: IO[bytes], replies: IO[bytes]) -> None:
+        self._requests, self._replies = requests, replies
+        self._writing = threading.Lock()
+        self._printed = Printed()
+        self._watchdog = Watchdog(self._give_up)
+        self._server = Server(self._send, self._receive, self._watchdog)
+        self._cpu_start = 0.0
+        self._reserve: bytes | None = bytes(8 * 2**20)  # freed to make room for reporting a MemoryError
+
+    def serve(self) -> NoReturn:
+        self._printed.capture()
+        sys.breakpointhook = _refuse_breakpoint
+        self._watchdog.start()
+        while True:
+            data = self._receive()
+            self._watchdog.watching = True
+            try:
+                request = pickle.loads(data)
+                if isinstance(request, Begin):
+                    self._begin(request)
+                    continue
+                value = self._server.answer(request)
+                reply: Any = wire.Returned(value, self._printed.take(), time.process_time() - self._cpu_start)
+            except BaseException as error:
+                self._reserve = None
+                reply = describe(error, self._watchdog.filenames, self._printed.take())
+            finally:
+                self._watchdog.watching = False
+            self._send(reply)
+
+    def _begin(self, begin: Begin) -> None:
+        self._cpu_start = time.process_time()
+        self._watchdog.allow(begin.limits.call_seconds)
+        self._watchdog.cpu_deadline = self._cpu_start + begin.limits.check_seconds
+        self._printed.limit = begin.limits.output_chars
+
+    def _give_up(self, kind: Any, frames: wire.Frames) -> None:
+        self._send(wire.Stuck(kind, frames, self._printed.take()))
+        os._exit(1)
+
+    def _send(self, message: Any) -> None:
+        with self._writing:
+            self._replies.write(wire.encode(message) + b"\n")
+            self._replies.flush()
+
+    def _receive(self) -> bytes:
+        if not (size := self._requests.read(4)):
+            os._exit(0)
+        return self._requests.read(int.from_bytes(size))
+
+
+def _refuse_breakpoint(*args: Any, **kwargs: Any) -> None:
+    raise RuntimeError("breakpoint() can't run during grading. Remove it; to debug, add --pdb to grader.py.")
