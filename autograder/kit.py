@@ -2,23 +2,27 @@
 
 import runpy
 import sys
-from pathlib import Path
 
 import click
 
-from autograder.assignment import ROOT, Assignment, assignment_names, load_assignment
+from autograder.assignment.checks import load_checks, select
+from autograder.assignment.course import load_kit
+from autograder.assignment.definition import LoadedAssignment
 from autograder.commands import command_errors
-from autograder.intake import Upload, entries_at, receive
-from autograder.judge.hosts import open_host
+from autograder.files import ROOT
+from autograder.sandbox.hosts import open_host
+from autograder.submission.entries import entries_at
+from autograder.submission.intake import is_code, receive
+from autograder.submission.upload import Upload
 
 
-def kit_assignment() -> Assignment:
-    return load_assignment(assignment_names()[0])
-
-
-def kit_upload(assignment: Assignment) -> Upload:
-    path = ROOT / assignment.upload
-    return receive(assignment, entries_at(path)) if path.exists() else Upload(refusal=f"{path} is missing.")
+def kit_upload(assignment: LoadedAssignment) -> Upload:
+    """What Gradescope would make of the student's files in this folder."""
+    own = (file for file in entries_at(ROOT, leaving_out=("autograder", "checks")) if is_code(file))
+    upload = receive(assignment, own)
+    if helpers := [source.name for source in upload.sources[1:] if not source.notebook]:
+        return Upload(upload.sources, (*upload.notes, f"Your code imports {', '.join(helpers)}. Upload that too."))
+    return upload
 
 
 @click.command()
@@ -28,7 +32,7 @@ def kit_upload(assignment: Assignment) -> Upload:
 @command_errors
 def main(prefixes: tuple[str, ...], only_list: bool, debugging: bool) -> int:
     """Run the checks that Gradescope shows: all of them, or those whose names start with a PREFIX."""
-    assignment = kit_assignment()
+    assignment = load_kit(ROOT)
     if len(prefixes) == 1 and prefixes[0] in assignment.helpers:
         sys.argv = [str(ROOT / assignment.helpers[prefixes[0]])]
         runpy.run_path(sys.argv[0], run_name="__main__")
@@ -36,36 +40,35 @@ def main(prefixes: tuple[str, ...], only_list: bool, debugging: bool) -> int:
     if only_list:
         return _list(assignment, prefixes)
     with open_host(assignment, confined=False) as host:
-        from autograder.judge.grader import Grader, Grading
+        from autograder.grading.grader import Grader
         from autograder.reports.terminal import print_grade, progress_line
 
-        grader = Grader(assignment, assignment.rubric(), host)
+        grader = Grader(assignment, assignment.defaults, host)
         with progress_line() as progress:
-            grading = Grading(grader, prefixes, progress, float("inf"))
-            grade = grading.grade(kit_upload(assignment))
+            workings = grader.workings(kit_upload(assignment), prefixes, progress)
+    grade = workings.grade
     print_grade(grade, lambda check: f"python grader.py {check.id}", _elsewhere(assignment, grade.max_score))
-    failed = [result.id for result in grade.checks if result.status == "failed"]
-    if debugging and failed and not grade.refusal:
-        from autograder.judge.debugger import debug
+    if debugging and workings.program:
+        from autograder.grading.debugger import debug
 
-        check = next(check for check in grader.checks if check.id == failed[0])
-        failing_input = grading.outcomes[check.id].failing_input
-        debug(assignment, grader.rubric, check, failing_input, grading.program, Path(ROOT, assignment.upload))
+        for check in select(grader.checks, prefixes):
+            if case := workings.explanations[check.id].case:
+                debug(assignment, workings.program, check, case)
+                break
     return grade.exit_status
 
 
-def _list(assignment: Assignment, prefixes: tuple[str, ...]) -> int:
-    from autograder.judge.checks import load_checks, selector
-
-    checks = load_checks(assignment, assignment.rubric())
-    for check in filter(selector(checks, prefixes), checks):
-        click.echo(f"{check.id:<22}{check.max_score:>5g}  {check.title}")
+def _list(assignment: LoadedAssignment, prefixes: tuple[str, ...]) -> int:
+    checks = load_checks(assignment, assignment.defaults)
+    width = max(len(check.id) for check in checks) + 1
+    for check in select(checks, prefixes):
+        click.echo(f"{check.id:<{width}}{check.max_score:>5g}  {check.title}")
     for name, script in assignment.helpers.items():
-        click.echo(f"{name:<27}  runs {script}, which is not graded")
+        click.echo(f"{name:<{width + 5}}  runs {script}, which is not graded")
     click.echo(_elsewhere(assignment, sum(check.max_score for check in checks)))
     return 0
 
 
-def _elsewhere(assignment: Assignment, visible_points: float) -> str:
-    points = sum(assignment.rubric().points.values())
+def _elsewhere(assignment: LoadedAssignment, visible_points: float) -> str:
+    points = sum(assignment.defaults.points.values())
     return f"Of the homework's {points:g} points, {round(points - visible_points, 4):g} are checked only on Gradescope."

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable
 
 from autograder.results import Grade, printable
-from autograder.staff.roster import Submission
+from autograder.submission.senders import Submission
 
 
 def grades_csv(parts: list[str], max_score: float, rows: Iterable[tuple[Submission, Grade | None]]) -> bytes:

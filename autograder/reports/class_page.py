@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 
 from autograder.results import CheckResult, Grade, Hint
-from autograder.staff.roster import Submission
+from autograder.submission.senders import Submission
 
 BINS = 10
 

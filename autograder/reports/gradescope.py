@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
+from autograder.assignment.rubric import Visibility
 from autograder.files import write_atomically
 from autograder.results import CheckResult, Grade, total
-from autograder.rubric import Visibility
 
 WHEN_SHOWN = {
     "hidden": "that are not shown",

@@ -1,0 +1,1 @@
+"""Running the checks, explaining the failures, and scoring."""

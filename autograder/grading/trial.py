@@ -1,0 +1,106 @@
+"""Calling a check's function on one input at a time, with its fixtures."""
+
+import copy
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any, Self
+
+import numpy as np
+from hypothesis.errors import HypothesisException
+
+from autograder.assignment.checks import Check
+from autograder.assignment.rubric import Rubric
+from autograder.authoring.fixtures import Report
+from autograder.errors import CannotGrade, Crashed, Failure, HostTrouble
+from autograder.grading.inputs import Case
+from autograder.sandbox.remote import Student
+from autograder.sandbox.sessions import BrokenReference, Conditions, ReferenceSession, Session, WorkerPool
+
+Progress = Callable[[str], None]
+
+
+class Unusable(Failure):
+    """The check's own code raised. That is the student's doing if it doesn't happen with the reference."""
+
+
+class Trial:
+    def __init__(
+        self, check: Check, rubric: Rubric, conditions: Conditions, slots: threading.Semaphore, progress: Progress
+    ) -> None:
+        self.check, self.report = check, Report(progress)
+        self.leaderboard_value: float | None = None
+        self._score: float | None = None
+        self._cleanup = ExitStack()
+        self.student = self._cleanup.enter_context(Session(conditions))
+        self._sessions = [self.student]
+        self._workers = WorkerPool(conditions, slots)
+        self._fixtures: dict[str, Any] = {
+            "student": Student(self.student),
+            "workers": self._workers,
+            "rubric": rubric,
+            "report": self.report,
+            "set_leaderboard_value": self._set_leaderboard_value,
+            "set_score": self._set_score,
+        }
+        if "reference" in check.fixtures:
+            self._sessions.append(self._cleanup.enter_context(ReferenceSession(conditions.for_reference())))
+            self._fixtures["reference"] = Student(self._sessions[-1], description="reference")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._cleanup.close()
+
+    @property
+    def printed(self) -> str:
+        return self._workers.printed or self.student.printed
+
+    def attempt(self, case: Case) -> Failure | None:
+        try:
+            for session in self._sessions:
+                session.start_input()
+            self._score = None
+            call_check(self.check, self._fixtures, case)
+        except Failure as failure:
+            return failure
+        if "set_score" in self.check.fixtures and (self._score or 0) < self.check.weight:
+            score = max(self._score or 0, 0)
+            return Failure(f"This earned {score:g} of {self.check.weight:g}.", score / self.check.weight)
+        return None
+
+    def _set_leaderboard_value(self, value: float) -> None:
+        self.leaderboard_value = float(value) if np.isfinite(value) else None
+
+    def _set_score(self, score: float) -> None:
+        self._score = float(score) if np.isfinite(score) else None
+
+
+def call_check(check: Check, fixtures: dict[str, Any], case: Case) -> None:
+    """Turns each of pytest's ways to fail into a Failure."""
+    wanted = {name: fixtures[name] if name != "rng" else np.random.default_rng(case.seed) for name in check.fixtures}
+    arguments = dict(case.arguments)
+    for name in check.parameters[0]:  # one object would otherwise serve every student
+        arguments[name] = copy.deepcopy(arguments[name])
+    try:
+        with np.errstate(all="ignore"):  # students' numbers may be anything
+            check.function(**wanted, **arguments)
+    except Crashed as crash:
+        if crash.by_reference:
+            raise BrokenReference(crash.message) from None
+        raise
+    except (Failure, CannotGrade, HostTrouble, BrokenReference, HypothesisException):
+        raise
+    except AssertionError as error:
+        raise Failure(str(error).strip() or "An assertion of this check failed.") from None
+    except Exception as error:
+        raise Unusable(f"What your code returned could not be used: {type(error).__name__}: {error}") from error
+    except BaseException as error:
+        outcomes = sys.modules.get("_pytest.outcomes")
+        if outcomes and type(error) is outcomes.Failed:
+            raise Failure(str(error)) from None
+        if outcomes and isinstance(error, outcomes.OutcomeException):
+            raise RuntimeError("a check can't be skipped, since a point needs evidence") from error
+        raise
