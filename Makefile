@@ -2,7 +2,7 @@ PYTHON ?= $(shell scripts/find-python)
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: all test lint blanks lock
+.PHONY: all test lint lock
 
 all: $(READY)
 	$(BIN)/autograder grade stopped-car reference/stopped_car/my_hw6.py --trust-submissions
@@ -13,16 +13,18 @@ test: $(READY)
 	$(BIN)/autograder validate
 	$(BIN)/pytest -n 2
 
-# Solutions of one assignment share a module name, so mypy takes them apart from the blank files.
-# The blank my_hw6.py uses names that the student will define; its solution is checked in its place.
+# Every assignment has a package called checks, so mypy takes them one at a time.
+# A blank file uses names that the student will define; its solution is checked in its place.
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy autograder benchmarks student_template --exclude my_hw6.py
-	$(BIN)/mypy reference/*/*.py
-
-blanks: $(READY)
-	$(BIN)/python -m autograder.staff.blank
+	$(BIN)/mypy autograder benchmarks --exclude /starter/ --exclude plain_training
+	MYPYPATH=student_template/mountain_car $(BIN)/mypy benchmarks/plain_training.py
+	for private in reference/* autograder/staff/starter/reference/*; do \
+		public=$${private%reference/*}student_template/$${private##*/}; \
+		scripts=$$(find $$public -maxdepth 1 -name '*.py' ! -name submission.py ! -name my_hw6.py); \
+		MYPYPATH=$$private:$$public $(BIN)/mypy --explicit-package-bases $$private/*.py $$public/checks $$scripts || exit; \
+	done
 
 # Needs uv.
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.12 --no-header --no-annotate

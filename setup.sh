@@ -21,12 +21,14 @@ python="$runtime/venv/bin/python"
 if [ ! -x "$python" ]; then
     "$uv" venv --no-project --allow-existing --python "${UV_PYTHON:-3.12}" "$runtime/venv"
 fi
-"$uv" pip sync --python "$python" --compile-bytecode "$root/source/requirements.txt"
+"$uv" pip install --python "$python" --compile-bytecode --requirements "$root/source/requirements.txt"
 
 # Each submission starts from this image, so whatever is cached now is never paid for again.
 cd "$root/source"
 "$python" -m compileall -q .
-MPLCONFIGDIR="$runtime/matplotlib" "$python" -c "import matplotlib.pyplot"
+if grep -q '^matplotlib' requirements.txt; then
+    MPLCONFIGDIR="$runtime/matplotlib" "$python" -c "import matplotlib.pyplot"
+fi
 chmod -R a+rX "$runtime"
 
 # Grade the solution, confined as a submission will be. If that fails, the image must not be built.

@@ -1,3 +1,3 @@
-from autograder.cli import main
+from autograder.staff.cli import main
 
 main()

@@ -3,9 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from autograder.assignment import assignment_names, load_assignment
-from autograder.intake import BLANK
-from benchmarks.measuring import AUTOGRADER, hardware, usage
+from autograder.assignment.solution import BLANK
+from benchmarks.measuring import AUTOGRADER, HOMEWORKS, hardware, usage
 
 HOARD = """
 def hoard(kept=[]):
@@ -27,11 +26,11 @@ BODIES = {
 
 def main() -> None:
     print(f"{hardware()}\n\n| Assignment | Every function | Seconds | CPU seconds | Peak MB |\n|---|---|--:|--:|--:|")
-    for assignment in map(load_assignment, assignment_names()):
+    for assignment in HOMEWORKS:
         blank = (assignment.template_dir / assignment.upload).read_text(encoding="utf-8")
         for name, body in BODIES.items():
             with tempfile.TemporaryDirectory() as scratch:
-                Path(scratch, assignment.upload).write_text(blank.replace(BLANK.decode(), body) + HOARD, "utf-8")
+                Path(scratch, assignment.upload).write_text(blank.replace(BLANK, body) + HOARD, "utf-8")
                 used = usage([AUTOGRADER, "grade", assignment.name, scratch])
             print(f"| {assignment.name} | {name} | {' | '.join(f'{value:.0f}' for value in used)} |", flush=True)
 

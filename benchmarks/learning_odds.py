@@ -7,12 +7,12 @@ from types import ModuleType
 
 import numpy as np
 
-from autograder.assignment import load_assignment
-from autograder.judge.checks import import_from
+from autograder.assignment.importing import FOLDERS
+from benchmarks.measuring import MOUNTAIN
 
 TRIES = 1000
-MOUNTAIN = load_assignment("mountain-car")
-learning = import_from(MOUNTAIN, "learning")
+FOLDERS.enter(MOUNTAIN.template_dir, MOUNTAIN.reference_dir)
+learning = FOLDERS.load("checks.learning")
 
 
 def passes(agent: str, learns: bool, seed: int) -> bool:

@@ -14,6 +14,10 @@ from typing import NamedTuple
 
 import psutil
 
+from autograder.assignment.course import Course
+from autograder.files import ROOT
+
+STOPPED, MOUNTAIN = HOMEWORKS = Course(ROOT).load("stopped-car"), Course(ROOT).load("mountain-car")
 AUTOGRADER = Path(sys.executable).with_name("autograder")
 Command = Sequence[str | Path]
 

@@ -10,13 +10,14 @@ from cosmic_ray.ast import ast_nodes, get_ast
 from cosmic_ray.mutating import mutate_code
 from cosmic_ray.plugins import get_operator, operator_names
 
-from autograder.assignment import Assignment, assignment_names, load_assignment
-from autograder.intake import Upload
-from autograder.staff.blank import REGION
-from autograder.staff.pool import Job, grade_all
+from autograder.assignment.definition import LoadedAssignment
+from autograder.assignment.solution import REGION
+from autograder.staff.pool import Job, Task, grade_all
+from autograder.submission.intake import reference_upload
+from benchmarks.measuring import HOMEWORKS
 
 
-def parts_by_line(assignment: Assignment, source: str) -> dict[int, str]:
+def parts_by_line(assignment: LoadedAssignment, source: str) -> dict[int, str]:
     """The part that each line between the markers belongs to."""
     written = {
         line
@@ -35,7 +36,7 @@ def parts_by_line(assignment: Assignment, source: str) -> dict[int, str]:
     }
 
 
-def mutants(assignment: Assignment) -> Iterator[tuple[str, Upload, list[str]]]:
+def mutants(assignment: LoadedAssignment) -> Iterator[tuple[str, Task]]:
     source = assignment.solution.read_text(encoding="utf-8")
     parts, nodes = parts_by_line(assignment, source), list(ast_nodes(get_ast(source)))
     for kind in map(get_operator, sorted(operator_names())):
@@ -45,14 +46,21 @@ def mutants(assignment: Assignment) -> Iterator[tuple[str, Upload, list[str]]]:
         for occurrence, line in enumerate(lines):
             if line in parts:
                 mutant = mutate_code(source, kind(), occurrence)
-                yield f"{line:>4}: {mutant.splitlines()[line - 1].strip()}", Upload(mutant.encode()), [parts[line]]
+                yield (
+                    f"{line:>4}: {mutant.splitlines()[line - 1].strip()}",
+                    Task(
+                        reference_upload(assignment).with_solution(mutant.encode()),
+                        [parts[line]],
+                        assignment.defaults.seed,
+                    ),
+                )
 
 
 def main() -> None:
-    for assignment in map(load_assignment, assignment_names()):
+    for assignment in HOMEWORKS:
         count = unloadable = 0
-        survivors = []
-        for change, grade in grade_all(Job(assignment, assignment.rubric()), mutants(assignment)):
+        survivors, tasks = [], list(mutants(assignment))
+        for change, grade in grade_all(Job.of(assignment, assignment.defaults), tasks, len(tasks)):
             assert not grade.faulty, change
             count += 1
             unloadable += bool(grade.refusal)

@@ -1,48 +1,35 @@
 """Grades each reference, and the right variants in turn, under many public and hidden seeds."""
 
 import sys
-from concurrent.futures import ProcessPoolExecutor
-from functools import cache, partial
+from dataclasses import replace
 
 import click
-import msgspec
 
-from autograder.assignment import assignment_names, load_assignment
-from autograder.intake import Upload
-from autograder.judge.catalogue import variant_paths
-from autograder.judge.grader import Grader
-from autograder.judge.hosts import Host, open_host, usable_cores
-
-
-@cache
-def host_for(name: str) -> Host:
-    return open_host(load_assignment(name), confined=False)
-
-
-def failures(name: str, seed: int) -> list[str]:
-    assignment = load_assignment(name)
-    rubric = msgspec.structs.replace(assignment.rubric(), seed=seed, public_seed=seed)
-    grader, variants = Grader(assignment, rubric, host_for(name), lanes=1), variant_paths(assignment)
-    return [
-        f"seed {seed}, {path.name}, {check.id}: {check.message}"
-        for path in (assignment.solution, variants[seed % len(variants)])
-        for check in grader.grade(Upload(path.read_bytes())).checks
-        if check.status != "passed"
-    ]
+from autograder.staff.pool import Job, grade_all
+from autograder.staff.specimens import Specimens
+from benchmarks.measuring import HOMEWORKS
 
 
 @click.command(help=__doc__)
 @click.option("--seeds", default=200, show_default=True)
 def main(seeds: int) -> None:
-    failed = False
-    for name in assignment_names():
-        with ProcessPoolExecutor(usable_cores()) as pool:
-            by_seed = list(pool.map(partial(failures, name), range(1, seeds + 1)))
-        click.echo(f"{name}: every check passed under {by_seed.count([])} of {seeds} seeds")
-        for failure in (failure for found in by_seed for failure in found):
-            click.echo(failure)
-            failed = True
-    sys.exit(failed)
+    failures: list[str] = []
+    for assignment in HOMEWORKS:
+        reference, *variants = Specimens(assignment, assignment.defaults).right.items()
+        tasks = [
+            ((seed, name), replace(task, seed=seed))
+            for seed in range(1, seeds + 1)
+            for name, task in (reference, variants[seed % len(variants)])
+        ]
+        failed = {
+            f"seed {seed}, {name}, {check.id}: {check.status}": seed
+            for (seed, name), grade in grade_all(Job.of(assignment, assignment.defaults), tasks, len(tasks))
+            for check in grade.checks
+            if check.status != "passed"
+        }
+        click.echo(f"{assignment.name}: every check passed under {seeds - len(set(failed.values()))} of {seeds} seeds")
+        failures += failed
+    sys.exit("\n".join(failures) or 0)
 
 
 if __name__ == "__main__":

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import click
 
-from autograder.assignment import Assignment, load_assignment
-from autograder.judge.catalogue import load_mistakes
-from benchmarks.measuring import AUTOGRADER, hardware, median_seconds, timed
+from autograder.assignment.catalogue import load_mistakes
+from autograder.assignment.definition import LoadedAssignment
+from benchmarks.measuring import AUTOGRADER, MOUNTAIN, STOPPED, hardware, median_seconds, timed
 
-STOPPED, MOUNTAIN = load_assignment("stopped-car"), load_assignment("mountain-car")
 SLOW = {STOPPED.name: "pure_python", MOUNTAIN.name: "slow_copies"}
 WRONG = {
     STOPPED.name: ("logprob-base-ten", "update-descends", "update-log-gradient"),
@@ -28,11 +27,11 @@ for _ in range(100):
 """
 
 
-def uploads(assignment: Assignment) -> dict[str, bytes]:
+def uploads(assignment: LoadedAssignment) -> dict[str, bytes]:
     slow, mistakes = SLOW[assignment.name], {mistake.id: mistake for mistake in load_mistakes(assignment)}
     return {
         "reference": assignment.solution.read_bytes(),
-        f"slow variant `{slow}`": (assignment.reference_dir / "variants" / f"{slow}.py").read_bytes(),
+        f"slow variant `{slow}`": (assignment.private_dir / "variants" / f"{slow}.py").read_bytes(),
         **{f"wrong `{name}`": mistakes[name].applied_to(assignment.solution) for name in WRONG[assignment.name]},
         "blank": (assignment.template_dir / assignment.upload).read_bytes(),
     }
@@ -45,7 +44,7 @@ def row(what: str, seconds: float, baseline: str = "", base_seconds: float = 0, 
     return f"| {what} | {seconds:.2f} | {baseline} | {base_seconds:.2f} | {ratio} |"
 
 
-def grading(assignment: Assignment, kit: Path, runs: int) -> Iterator[str]:
+def grading(assignment: LoadedAssignment, kit: Path, runs: int) -> Iterator[str]:
     file, reference_seconds = kit / assignment.upload, 0.0
     for name, source in uploads(assignment).items():
         file.write_bytes(source)
@@ -60,7 +59,7 @@ def grading(assignment: Assignment, kit: Path, runs: int) -> Iterator[str]:
         reference_seconds = reference_seconds or seconds
 
 
-def one_part(assignment: Assignment, kit: Path, runs: int) -> Iterator[str]:
+def one_part(assignment: LoadedAssignment, kit: Path, runs: int) -> Iterator[str]:
     parts = {"reference": [part for part in assignment.parts if part != "learning"]}
     (kit / assignment.upload).write_bytes(assignment.solution.read_bytes())
     imports = median_seconds([sys.executable, "-c", f"import pytest, hypothesis, {IMPORTS[assignment.name]}"], 5, kit)

@@ -1,50 +1,44 @@
 """Checks `batch` on made-up classes of 200: its scores against `grade`'s, and how its time and memory grow."""
 
 import csv
-import importlib
 import itertools
 import json
 import random
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import click
 
-from autograder.assignment import ROOT, Assignment, load_assignment
-from autograder.judge.catalogue import load_mistakes, variant_paths
-from benchmarks.measuring import AUTOGRADER, Usage, hardware, timed, usage
+from autograder.assignment.catalogue import load_mistakes, variant_paths
+from autograder.assignment.definition import LoadedAssignment
+from benchmarks.measuring import AUTOGRADER, MOUNTAIN, STOPPED, Usage, hardware, timed, usage
 
-sys.path.append(str(ROOT / "tests"))
-ACCIDENTS, write = importlib.import_module("accidents").ACCIDENTS, importlib.import_module("helpers").write
-Files = dict[str, bytes | str]
+Files = dict[str, bytes]
 SIZE = 200
 
 
-def catalogue(assignment: Assignment) -> list[Files]:
+def catalogue(assignment: LoadedAssignment) -> list[Files]:
     wrong = [mistake.applied_to(assignment.solution) for mistake in load_mistakes(assignment)]
     return [{assignment.upload: source} for source in (*map(Path.read_bytes, variant_paths(assignment)), *wrong)]
 
 
 def batch(
-    assignment: Assignment, uploads: list[Files], size: int, jobs: int, folder: Path
+    assignment: LoadedAssignment, uploads: list[Files], size: int, jobs: int, folder: Path
 ) -> tuple[Usage, list[float]]:
     """Students take the uploads in turn. Each is graded, even if a classmate's is the same."""
     for index, files in zip(range(size), itertools.cycle(uploads)):
         (folder / "class" / f"{index:03}").mkdir(parents=True)
-        write(folder / "class" / f"{index:03}", files)
+        for name, data in files.items():
+            (folder / "class" / f"{index:03}" / name).write_bytes(data)
     used = usage([AUTOGRADER, "batch", assignment.name, folder / "class", "--out", folder / "out", f"--jobs={jobs}"])
     with (folder / "out" / "grades.csv").open(encoding="utf-8-sig") as table:
         return used, [float(row["score"]) for row in csv.DictReader(table)]
 
 
 def agreement(scratch: Path) -> None:
-    assignment = load_assignment("stopped-car")
-    uploads = catalogue(assignment) + [
-        {name: data.replace("<PORT>", "None") if isinstance(data, str) else data for name, data in each.files.items()}
-        for each in ACCIDENTS.values()
-    ]
+    assignment = STOPPED
+    uploads = catalogue(assignment)
     used, scores = batch(assignment, uploads, SIZE, 2, scratch)
 
     def alone(index: int) -> float:
@@ -61,7 +55,7 @@ def agreement(scratch: Path) -> None:
 
 
 def scaling(scratch: Path) -> None:
-    assignment = load_assignment("mountain-car")
+    assignment = MOUNTAIN
     uploads = random.Random(0).sample(catalogue(assignment), 20)
     click.echo("| Students | Jobs | Seconds | A student | Peak MB |\n|--:|--:|--:|--:|--:|")
     for size, jobs in ((20, 1), (20, 2), (SIZE, 2)):

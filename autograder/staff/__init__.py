@@ -1,1 +1,1 @@
-"""The commands that only staff run: build, validate and batch."""
+"""What only staff run. A student's kit has every subpackage but this one."""

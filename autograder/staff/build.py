@@ -2,95 +2,97 @@
 
 import io
 import zipfile
-from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
+import tomli_w
 
-from autograder.assignment import PACKAGE, ROOT, Assignment
+from autograder.assignment.checks import Check
+from autograder.assignment.course import KIT_FILE, PRIVATE, PUBLIC
+from autograder.assignment.definition import LoadedAssignment
+from autograder.assignment.libraries import requirements
+from autograder.assignment.rubric import Rubric, as_table
+from autograder.assignment.solution import blank_file
 from autograder.errors import CannotGrade
-from autograder.files import write_atomically
-from autograder.intake import Upload, is_clutter
-from autograder.judge.checks import Check
-from autograder.judge.grader import Grader
-from autograder.judge.hosts import open_host
+from autograder.files import PACKAGE, ROOT, files_under, write_atomically
+from autograder.grading.grader import Grader
 from autograder.reports.gradescope import results_json
-from autograder.results import Grade, total
-from autograder.rubric import Rubric, as_toml
-from autograder.staff.blank import blank_file
+from autograder.results import total
+from autograder.sandbox.hosts import open_host
 from autograder.staff.leaks import find_leak
+from autograder.submission.intake import reference_upload
 
 Files = dict[str, bytes]
 SCRIPTS = ("setup.sh", "run_autograder")
-STAFF_ONLY = (
-    *("staff/*", "cli.py", "__main__.py", "judge/catalogue.py", "judge/diagnosis.py"),
-    *("checks/*/hidden*", "checks/*/probes.py", "reports/gradescope.py", "reports/class*"),
-)
 UNFINISHED = "The grader stopped before it could finish. Please tell the course staff."
 
 
-def build_zips(assignment: Assignment, rubric: Rubric, out: Path) -> list[Path]:
-    blank = blank_file(assignment, rubric)
+def build_zips(assignment: LoadedAssignment, rubric: Rubric, out: Path) -> list[Path]:
+    blank, refusal = blank_file(assignment, rubric), f"Not building {assignment.name}. "
     with open_host(assignment, confined=False) as host:
         grader = Grader(assignment, rubric, host)
-        kit = student_files(assignment, rubric, grader.checks, blank)
+        kit = _student_files(assignment, rubric, grader.checks, blank)
         if leak := find_leak(assignment, rubric, kit):
-            raise CannotGrade(f"Not building {assignment.name}: {leak}")
-        _require(grader.grade(Upload(assignment.solution.read_bytes())), "the reference", full=True)
-        _require(grader.grade(Upload(blank)), "the blank file", full=False)
+            raise CannotGrade(refusal + leak)
+        grader.prove_reference(refusal)
+        grade = grader.grade(reference_upload(assignment).with_solution(blank))
+        if wrong := [check for check in grade.checks if check.status != "failed" or check.score]:
+            raise CannotGrade(
+                f"{refusal}It must fail every check, but the blank file scores {grade.score:g}: {wrong[0].id}."
+            )
     zips = {
-        out / f"{assignment.name}-gradescope.zip": gradescope_files(assignment, rubric, grader.checks, blank),
-        out / f"{assignment.name}-student.zip": {f"{assignment.name}/{name}": data for name, data in kit.items()},
+        out / f"{assignment.name}-gradescope.zip": _gradescope_files(grader, blank),
+        out / f"{assignment.name}-student.zip": _inside(assignment.name, kit),
     }
     for path, files in zips.items():
         write_atomically(path, [_zipped(files)])
     return list(zips)
 
 
-def gradescope_files(assignment: Assignment, rubric: Rubric, checks: list[Check], blank: bytes) -> Files:
-    support = [assignment.template_dir / f"{module}.py" for module in assignment.support]
-    staff = [assignment.solution, *assignment.reference_dir.glob("mistakes.toml")]
-    unfinished = Grade(
-        assignment=assignment.name, checks=[check.result("fault", UNFINISHED) for check in checks], refusal=UNFINISHED
-    )
+def _gradescope_files(grader: Grader, blank: bytes) -> Files:
+    """The whole engine beside a course of one assignment."""
+    assignment, folder = grader.assignment, grader.assignment.template_dir.name
+    unfinished = grader.nothing_run("fault", UNFINISHED)
+    unfinished.refusal = UNFINISHED
+    public = files_under(assignment.template_dir) | {assignment.upload: blank}
+    private = files_under(assignment.private_dir) | {"rubric.toml": tomli_w.dumps(as_table(grader.rubric)).encode()}
     return {
-        **_read(_engine(assignment), PACKAGE.parent),
-        **_read([*support, *staff, *(ROOT / name for name in (*SCRIPTS, "requirements.txt"))], ROOT),
-        f"autograder/checks/{assignment.folder}/rubric.toml": as_toml(rubric, with_seed=True).encode(),
-        f"student_template/{assignment.folder}/{assignment.upload}": blank,
-        "unfinished.json": msgspec.json.encode(results_json(unfinished, rubric.hidden_visibility)),
+        **_inside("autograder", files_under(PACKAGE, leaving_out=["bundled"])),
+        **_inside(f"{PUBLIC}/{folder}", public),
+        **_inside(f"{PRIVATE}/{folder}", private),
+        **{name: (ROOT / name).read_bytes() for name in SCRIPTS},
+        "requirements.txt": requirements(assignment.libraries).encode(),
+        "unfinished.json": msgspec.json.encode(results_json(unfinished, grader.rubric.hidden_visibility)),
     }
 
 
-def student_files(assignment: Assignment, rubric: Rubric, checks: list[Check], blank: bytes) -> Files:
-    engine = [path for path in _engine(assignment) if not any(map(path.relative_to(PACKAGE).match, STAFF_ONLY))]
-    hidden_weights: Counter[str] = Counter()
-    for check in checks:
-        hidden_weights[check.part] += check.hidden * check.test.__weight__
-    files = _read([ROOT / "requirements.txt"], ROOT) | _read(engine, PACKAGE.parent)
-    for folder in (ROOT / "student_template" / "common", assignment.template_dir):
-        files |= _read(_files_under(folder), folder)
-    points = _points_table(assignment, rubric, checks).encode()
-    return files | {
-        assignment.upload: blank,
-        "README.md": files.pop("TASKS.md", b"").replace(b"{points}", points) + b"\n" + files["README.md"],
-        f"autograder/checks/{assignment.folder}/rubric.toml": as_toml(rubric, with_seed=False).encode(),
-        f"autograder/checks/{assignment.folder}/hidden_weights.toml": "".join(
-            f"{part} = {weight}\n" for part, weight in hidden_weights.items()
-        ).encode(),
+def _student_files(assignment: LoadedAssignment, rubric: Rubric, checks: list[Check], blank: bytes) -> Files:
+    """The public folder, the engine without its staff subpackage, and what a kit must know of the rest."""
+    settings = as_table(rubric)
+    del settings["seed"]
+    built = {"name": assignment.name, "upload": assignment.upload, "blank": blank.decode(), "rubric": settings}
+    built["hidden_weights"] = {
+        part: sum(check.weight for check in checks if check.hidden and check.part == part) for part in assignment.parts
     }
+    own, common = files_under(assignment.template_dir), files_under(Path(__file__).with_name("kit_files"))
+    tasks = own.pop("TASKS.md", f"# {assignment.name}\n\nFill in `{assignment.upload}`.\n\n{{points}}\n".encode())
+    readme = [tasks.replace(b"{points}", _points_table(assignment, rubric, checks).encode()), own.pop("README.md", b"")]
+    generated = _inside("autograder", files_under(PACKAGE, leaving_out=["bundled", "staff"])) | common
+    generated |= {
+        KIT_FILE: tomli_w.dumps(built).encode(),
+        "requirements.txt": requirements(assignment.libraries).encode(),
+    }
+    if clashes := sorted(own.keys() & generated.keys()):
+        advice = " Name libraries in Assignment(libraries=...)." if "requirements.txt" in clashes else ""
+        raise CannotGrade(f"Every kit has a {clashes[0]}, so {assignment.template_dir} can't have one.{advice}")
+    return (
+        own
+        | generated
+        | {assignment.upload: blank, "README.md": b"\n".join([*filter(None, readme), common["README.md"]])}
+    )
 
 
-def _require(grade: Grade, what: str, *, full: bool) -> None:
-    due = grade.max_score if full else 0
-    wrong = [check for check in grade.checks if check.status != ("passed" if full else "failed")]
-    if grade.score != due or wrong:
-        details = grade.refusal or "\n".join(f"{check.id}: {check.status}. {check.message}" for check in wrong)
-        raise CannotGrade(f"Not building {grade.assignment}: {what} scores {grade.score:g}, not {due:g}.\n{details}")
-
-
-def _points_table(assignment: Assignment, rubric: Rubric, checks: list[Check]) -> str:
+def _points_table(assignment: LoadedAssignment, rubric: Rubric, checks: list[Check]) -> str:
     rows = ["| Part | Task | Points | Of those, only on Gradescope |", "|---|---|---|---|"]
     for name, part in assignment.parts.items():
         hidden = total([check.max_score for check in checks if check.part == name and check.hidden])
@@ -99,21 +101,8 @@ def _points_table(assignment: Assignment, rubric: Rubric, checks: list[Check]) -
     return "\n".join(rows)
 
 
-def _engine(assignment: Assignment) -> list[Path]:
-    """The package, less the other assignments."""
-    left_out = [path for path in PACKAGE.glob("checks/*/") if path.is_dir() and path != assignment.checks_dir]
-    return [
-        path for path in _files_under(PACKAGE) if not any(map(path.is_relative_to, [*left_out, PACKAGE / "bundled"]))
-    ]
-
-
-def _files_under(folder: Path) -> list[Path]:
-    files = [path for path in folder.rglob("*") if path.is_file()]
-    return [path for path in files if not any(map(is_clutter, path.relative_to(folder).parts))]
-
-
-def _read(paths: Iterable[Path], base: Path) -> Files:
-    return {path.relative_to(base).as_posix(): path.read_bytes() for path in paths}
+def _inside(folder: str, files: Files) -> Files:
+    return {f"{folder}/{name}": data for name, data in files.items()}
 
 
 def _zipped(files: Files) -> bytes:

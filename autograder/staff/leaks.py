@@ -4,26 +4,28 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from autograder.assignment import Assignment
-from autograder.judge.catalogue import load_mistakes, variant_paths
-from autograder.rubric import Rubric
-from autograder.staff.blank import REGION
+from autograder.assignment.catalogue import load_mistakes, variant_paths
+from autograder.assignment.definition import LoadedAssignment
+from autograder.assignment.rubric import Rubric
+from autograder.assignment.solution import REGION
 
 DISTINCTIVE = 36  # characters. Shorter lines, such as `return random.choice(self.actions)`, occur innocently.
 DISTINCTIVE_PAIR = 16  # for two lines in a row
 
 
-def find_leak(assignment: Assignment, rubric: Rubric, kit: dict[str, bytes]) -> str | None:
+def find_leak(assignment: LoadedAssignment, rubric: Rubric, kit: dict[str, bytes]) -> str | None:
+    # The engine is the same for every course, so it can hold a secret only by coincidence.
+    kit = {name: data for name, data in kit.items() if not name.startswith("autograder/")}
     texts = {name: _squeezed(data.decode(errors="replace")) for name, data in kit.items()}
     for kind, secret in _secrets(assignment, rubric):
         needle = _squeezed(secret)
         for name in (name for name, text in texts.items() if needle in text):
-            return f"the kit's {name} holds {kind}: {secret.strip()}"
+            return f"The kit's {name} holds {kind}: {secret.strip()}"
     return None
 
 
-def _secrets(assignment: Assignment, rubric: Rubric) -> Iterator[tuple[str, str]]:
-    solution = assignment.solution.read_text(encoding="utf-8")
+def _secrets(assignment: LoadedAssignment, rubric: Rubric) -> Iterator[tuple[str, str]]:
+    solution = assignment.solution.read_text(encoding="utf-8-sig")
     given = _squeezed(REGION.sub("", solution))
     for _, region in REGION.findall(solution):
         code = [line.partition("  #")[0] for line in region.splitlines() if line.strip()]
@@ -32,15 +34,21 @@ def _secrets(assignment: Assignment, rubric: Rubric) -> Iterator[tuple[str, str]
             if _squeezed(secret) not in given:
                 yield "solution text", secret
     for path in variant_paths(assignment):
-        yield "a right variant", path.read_text(encoding="utf-8").partition("\n")[0]
-    for path in (*assignment.checks_dir.glob("hidden*.py"), *assignment.checks_dir.glob("probes.py")):
+        if (
+            len(heading := path.read_text(encoding="utf-8").partition("\n")[0]) >= DISTINCTIVE
+            and heading not in solution
+        ):
+            yield "a right variant", heading
+    for path in (*assignment.private_dir.glob("hidden.py"), *assignment.private_dir.glob("probes.py")):
         source = path.read_text(encoding="utf-8")
         for secret in re.findall(r'def test_\w+\(|(?<=""").{20,}(?=""")', source):
-            yield "a hidden check", secret
+            if secret not in solution:
+                yield "a hidden check", secret
     for mistake in load_mistakes(assignment):
-        yield "a known mistake", mistake.hint
+        for hint in _distinctive([mistake.hint], DISTINCTIVE_PAIR):
+            yield "a known mistake", hint
         yield "a known mistake", f"[{mistake.id}]"
-    for path in assignment.reference_dir.glob("answers.*"):
+    for path in assignment.private_dir.glob("answers.*"):
         for line in _distinctive(path.read_text(encoding="utf-8").splitlines(), 24):
             if not line.startswith("#"):
                 yield "an answer", line

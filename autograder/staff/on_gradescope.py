@@ -5,22 +5,25 @@ import sys
 import time
 from pathlib import Path
 
-from autograder.assignment import assignment_names, load_assignment
+from autograder.assignment.course import Course
 from autograder.errors import CannotGrade
-from autograder.intake import entries_at, receive
-from autograder.judge.hosts import open_host
+from autograder.files import ROOT
+from autograder.sandbox.hosts import open_host
+from autograder.submission.entries import entries_at
+from autograder.submission.intake import receive
 
 
 def main(root: Path, *, proving: bool) -> None:
     start = time.monotonic()
     # At its timeout Gradescope overwrites our results with a 0.
     seconds = 0.9 * float(os.environ.get("TIMEOUT_SECONDS") or 600) - 2
-    assignment = load_assignment(assignment_names()[0])
+    [name] = Course(ROOT).folders()
+    assignment = Course(ROOT).load(name)
     rubric = assignment.rubric()
     results = root / "results" / "results.json"
     secrets = [] if proving else [results, root / "submission", root / "submission_metadata.json"]
     with open_host(assignment, confined=True, secrets=secrets) as host:
-        from autograder.judge.grader import Grader
+        from autograder.grading.grader import Grader
         from autograder.reports.gradescope import results_json, write_json
 
         grader = Grader(assignment, rubric, host)

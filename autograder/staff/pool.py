@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,38 +14,69 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from autograder.assignment import Assignment
+import msgspec
+from rich.progress import track
+
+from autograder.assignment.course import Course
+from autograder.assignment.definition import LoadedAssignment
+from autograder.assignment.rubric import Rubric
 from autograder.errors import CannotGrade
-from autograder.intake import Upload
-from autograder.judge.hosts import open_host, usable_cores
+from autograder.reports.terminal import open_console
 from autograder.results import Grade
-from autograder.rubric import Rubric
+from autograder.sandbox.hosts import open_host, usable_cores
+from autograder.submission.upload import Upload
 
 if TYPE_CHECKING:
-    from autograder.judge.grader import Grader
+    from autograder.grading.grader import Grader
 
 _grader: "Grader | None" = None  # this job's
 
 
 @dataclass(frozen=True)
+class Task:
+    upload: Upload
+    only: Sequence[str] = ()  # prefixes of the checks to run
+    seed: int | None = None  # in place of both of the rubric's; the failures are then not looked into
+
+
+@dataclass(frozen=True)
 class Job:
-    assignment: Assignment
-    rubric: Rubric
-    confined: bool = False
-    secrets: tuple[Path, ...] = ()
+    """What a new process needs to make a Grader. It holds none of the author's classes, which that can't import yet."""
+
+    course: Course
+    assignment: str
+    rubric: bytes
+    confined: bool
+    secrets: tuple[Path, ...]
+
+    @classmethod
+    def of(
+        cls, assignment: LoadedAssignment, rubric: Rubric, *, confined: bool = False, secrets: tuple[Path, ...] = ()
+    ) -> "Job":
+        return cls(Course(assignment.course_dir), assignment.name, msgspec.json.encode(rubric), confined, secrets)
 
 
 def grade_all[Key](
-    job: Job, tasks: Iterable[tuple[Key, Upload, Sequence[str]]], jobs: int | None = None
+    job: Job, tasks: Iterable[tuple[Key, Task]], count: int, jobs: int | None = None
 ) -> Iterator[tuple[Key, Grade]]:
-    """Tasks are (key, upload, prefixes of the checks to run), and are taken only as they are needed."""
-    jobs, waiting = jobs or usable_cores(), iter(tasks)
+    """In the order that they finish, showing progress. The `count` tasks are taken only as they are needed."""
+    graded, errors = _in_pool(job, iter(tasks), jobs or usable_cores()), open_console(stderr=True)
+    if errors.is_terminal:
+        yield from track(graded, job.assignment, count, console=errors)
+        return
+    for done, result in enumerate(graded, 1):
+        yield result
+        if 10 * done // count > 10 * (done - 1) // count:
+            print(f"{job.assignment}: graded {done} of {count}", file=sys.stderr, flush=True)
+
+
+def _in_pool[Key](job: Job, waiting: Iterator[tuple[Key, Task]], jobs: int) -> Iterator[tuple[Key, Grade]]:
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _follow_parent)
     running: dict[Future[Grade], Key] = {}
     try:
         while True:
-            for key, upload, only in islice(waiting, jobs + 1 - len(running)):
-                running[pool.submit(_grade, job, upload, only)] = key
+            for key, task in islice(waiting, jobs + 1 - len(running)):
+                running[pool.submit(_grade, job, task)] = key
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -62,18 +94,22 @@ def _follow_parent() -> None:
     threading.Thread(target=lambda: (parent.join(), os._exit(1)), daemon=True).start()
 
 
-def _grade(job: Job, upload: Upload, only: Sequence[str]) -> Grade:
+def _grade(job: Job, task: Task) -> Grade:
     global _grader
     if _grader is None:
-        host = open_host(job.assignment, confined=job.confined, secrets=job.secrets)
-        from autograder.judge.grader import Grader
+        assignment = job.course.load(job.assignment)
+        host = open_host(assignment, confined=job.confined, secrets=job.secrets)
+        from autograder.grading.grader import Grader
 
-        _grader = Grader(job.assignment, job.rubric, host, lanes=1)
+        _grader = Grader(assignment, msgspec.json.decode(job.rubric, type=assignment.rubric_type), host, lanes=1)
+    if task.seed is not None and (_grader.rubric.seed, _grader.rubric.public_seed) != (task.seed, task.seed):
+        rubric = msgspec.structs.replace(_grader.rubric, seed=task.seed, public_seed=task.seed)
+        _grader = type(_grader)(_grader.assignment, rubric, _grader.host, lanes=1)
     try:
-        return _grader.grade(upload, only)
+        return _grader.grade(task.upload, task.only, explaining=task.seed is None)
     except Exception:
         traceback.print_exc()
-        faults = [check.result("fault", "The grader itself went wrong.") for check in _grader.checks]
+        grade = _grader.nothing_run("fault", "The grader itself went wrong.")
         _grader.host.close()
         _grader = None  # the next upload gets a new one
-        return Grade(assignment=job.assignment.name, checks=faults)
+        return grade

@@ -1,51 +1,31 @@
 """`autograder validate`: proof that right code keeps its points, and that known mistakes are caught and named."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from rich import box
-from rich.progress import track
 from rich.table import Table
 
-from autograder.assignment import Assignment
-from autograder.intake import Upload
-from autograder.judge.catalogue import Mistake, load_mistakes, variant_paths
-from autograder.judge.checks import Check, load_checks
+from autograder.assignment.catalogue import Mistake, load_probes
+from autograder.assignment.checks import Check
+from autograder.assignment.definition import LoadedAssignment
+from autograder.assignment.rubric import Rubric
+from autograder.assignment.solution import blank_file
 from autograder.reports.terminal import open_console
 from autograder.results import Grade
-from autograder.rubric import Rubric
-from autograder.staff.blank import blank_file
-from autograder.staff.pool import Job, grade_all
+from autograder.staff.pool import Job, Task, grade_all
+from autograder.staff.specimens import Specimens, failed_checks
 
 BLANK_FILE = "the blank file"
 
 
-def validate_assignment(assignment: Assignment, rubric: Rubric) -> list[str]:
+def validate_assignment(assignment: LoadedAssignment, rubric: Rubric) -> list[str]:
     """Prints the tables, and returns the problems."""
-    checks = [check for check in load_checks(assignment, rubric) if check.listed]
-    mistakes = [mistake for mistake in load_mistakes(assignment) if rubric.points[mistake.part]]
-    right = {"the reference": assignment.solution} | {
-        f"variant {path.stem}": path for path in variant_paths(assignment)
-    }
-    quick = [check.id for check in checks if not check.is_long]
-    tasks: list[tuple[str, Upload, Sequence[str]]] = [
-        *((name, Upload(path.read_bytes()), ()) for name, path in right.items()),
-        (BLANK_FILE, Upload(blank_file(assignment, rubric)), ()),
-        *((each.id, Upload(each.applied_to(assignment.solution)), [*quick, *each.long_checks]) for each in mistakes),
-    ]
-    progress = open_console(stderr=True)
-    graded = grade_all(Job(assignment, rubric), tasks)
-    grades = dict(track(graded, assignment.name, len(tasks), console=progress, disable=not progress.is_terminal))
-
-    problems = [f"{name}: the grader itself went wrong" for name, grade in grades.items() if grade.faulty]
-    for name in right:
-        if failed := _failed(grades[name]):
-            problems.append(f"{name} should get full marks, but fails {', '.join(failed)}")
-    if grades[BLANK_FILE].score:
-        problems.append(f"{BLANK_FILE} should get 0, but gets {grades[BLANK_FILE].score:g}")
-    for mistake in mistakes:
-        problems += [f"{mistake.id} {problem}" for problem in _problems(assignment, mistake, grades[mistake.id])]
-    catching = {check for mistake in mistakes for check in _failed(grades[mistake.id])}
-    problems += [f"the check {check.id} catches no known mistake" for check in checks if check.id not in catching]
+    specimens = Specimens(assignment, rubric)
+    checks, mistakes, right = specimens.checks, specimens.mistakes, specimens.right
+    tasks = right | {BLANK_FILE: Task(specimens.reference.with_solution(blank_file(assignment, rubric)))}
+    tasks |= specimens.wrong
+    grades = dict(grade_all(Job.of(assignment, rubric), tasks.items(), len(tasks)))
+    problems = list(_problems(assignment, specimens, grades))
 
     console = open_console()
     console.width = max(console.width, 120)
@@ -54,6 +34,8 @@ def validate_assignment(assignment: Assignment, rubric: Rubric) -> list[str]:
             console.print(_table(part, checks, own, grades), soft_wrap=False)
     for name in (*right, BLANK_FILE):
         console.print(f"{grades[name].score:>5g}/{grades[name].max_score:g}  {name}")
+    for advice in _advice(assignment, specimens, grades):
+        console.print(f"Advice: {advice}", style="yellow")
     for problem in problems:
         console.print(f"PROBLEM  {problem}", style="bold red")
     counts = f"{len(checks)} checks, {len(right) - 1} right variants, {len(mistakes)} known mistakes"
@@ -61,31 +43,63 @@ def validate_assignment(assignment: Assignment, rubric: Rubric) -> list[str]:
     return problems
 
 
-def _failed(grade: Grade) -> list[str]:
-    return [check.id for check in grade.checks if check.status == "failed"]
+def _problems(assignment: LoadedAssignment, specimens: Specimens, grades: dict[str, Grade]) -> Iterator[str]:
+    for name, grade in grades.items():
+        if grade.faulty:
+            faults = ", ".join(check.id for check in grade.checks if check.status == "fault")
+            yield f"{name}: the grader itself went wrong in {faults}. The traceback is above"
+    for name in specimens.right:
+        if failed := [check for check in grades[name].checks if check.status == "failed"]:
+            cause = "\n".join([*grades[name].notes, grades[name].refusal or failed[0].message])
+            yield f"{name} should get full marks, but fails {', '.join(check.id for check in failed)}\n{cause}"
+    if grades[BLANK_FILE].score:
+        yield f"{BLANK_FILE} should get 0, but gets {grades[BLANK_FILE].score:g}"
+    for mistake in specimens.mistakes:
+        for problem in _problems_of(assignment, mistake, grades[mistake.id]):
+            yield f"{mistake.id} {problem}"
+    catching = {check for mistake in specimens.mistakes for check in failed_checks(grades[mistake.id])}
+    for check in specimens.checks:
+        is_tried = any(each.part == check.part for each in specimens.mistakes)
+        if is_tried and check.id not in catching:
+            yield f"the check {check.id} catches no known mistake"
+
+
+def _advice(assignment: LoadedAssignment, specimens: Specimens, grades: dict[str, Grade]) -> Iterator[str]:
+    folder = assignment.private_dir.relative_to(assignment.course_dir).as_posix()
+    caught = {check.split("-")[0] for mistake in specimens.mistakes for check in failed_checks(grades[mistake.id])}
+    if untried := [part for part in dict.fromkeys(check.part for check in specimens.checks) if part not in caught]:
+        yield f"known mistakes in {folder}/mistakes.toml would prove the checks of {', '.join(untried)}."
+    if unnamed := [each.id for each in specimens.mistakes if not _has_probe(assignment, grades[each.id])]:
+        yield f"a probe in {folder}/probes.py would let students see the hint of {', '.join(unnamed)}."
+    if len(specimens.right) == 1:
+        yield f"right solutions in other styles, in {folder}/variants/, would prove that the checks accept them."
+
+
+def _has_probe(assignment: LoadedAssignment, grade: Grade) -> bool:
+    return any(check.startswith(tuple(load_probes(assignment))) for check in failed_checks(grade))
 
 
 def _hints(grade: Grade) -> set[str]:
     return {check.hint.mistake for check in grade.checks if check.hint}
 
 
-def _problems(assignment: Assignment, mistake: Mistake, grade: Grade) -> Iterator[str]:
+def _problems_of(assignment: LoadedAssignment, mistake: Mistake, grade: Grade) -> Iterator[str]:
     parts = {check.part for check in grade.checks if check.status == "failed"}
     if grade.refusal:
         yield f"can't be loaded: {grade.refusal}"
     if mistake.part not in parts:
         yield f"is not caught by any check of part {mistake.part}"
-    elif _hints(grade) != {mistake.id}:
+    elif _has_probe(assignment, grade) and _hints(grade) != {mistake.id}:
         yield f"should get its own hint, but gets {', '.join(sorted(_hints(grade))) or 'none'}"
     for part in sorted(parts - {mistake.part}):
         if not assignment.parts[part].own_code_only:
             yield f"is charged twice: it also fails part {part}"
-    for check in sorted(set(mistake.long_checks) - set(_failed(grade))):
+    for check in sorted(set(mistake.long_checks) - set(failed_checks(grade))):
         yield f"is not caught by {check}"
 
 
 def _table(part: str, checks: list[Check], mistakes: list[Mistake], grades: dict[str, Grade]) -> Table:
-    catching = {check for mistake in mistakes for check in _failed(grades[mistake.id])}
+    catching = {check for mistake in mistakes for check in failed_checks(grades[mistake.id])}
     columns = [check.id for check in checks if check.part == part or check.id in catching]
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=True)
     table.add_column(f"Mistakes in {part}", no_wrap=True)

@@ -11,12 +11,12 @@ from urllib.parse import quote, unquote
 import filelock
 import msgspec
 
+from autograder.assignment.rubric import Rubric
 from autograder.errors import CannotGrade
 from autograder.files import write_atomically
 from autograder.reports.gradescope import results_json, write_json
 from autograder.results import Grade
-from autograder.rubric import Rubric
-from autograder.staff.roster import Person, Submission
+from autograder.submission.senders import Person, Submission
 
 FORMAT = 1
 MANIFEST, GRADES, REPORT = ".autograder.json", "grades.csv", "report.html"

@@ -3,28 +3,30 @@
 import hashlib
 import sys
 from collections.abc import Iterable, Iterator
-from importlib.metadata import version
 from pathlib import Path
 
-from rich.progress import track
+import msgspec
 
-from autograder.assignment import PACKAGE, Assignment
+from autograder.assignment.definition import LoadedAssignment
+from autograder.assignment.libraries import requirements
+from autograder.assignment.rubric import Rubric
 from autograder.errors import CannotGrade
-from autograder.files import write_atomically
-from autograder.intake import Upload, receive
+from autograder.files import PACKAGE, files_under, write_atomically
 from autograder.reports.class_csv import grades_csv
 from autograder.reports.class_page import class_page
 from autograder.reports.terminal import open_console
 from autograder.results import Grade
-from autograder.rubric import Rubric, as_toml
-from autograder.staff.merging import merged
-from autograder.staff.pool import Job, grade_all
-from autograder.staff.roster import Received, Submission, open_class
-from autograder.staff.store import GRADES, REPORT, Saved, Store, open_store, results_name
+from autograder.staff.classroom.merging import merged
+from autograder.staff.classroom.roster import Received, open_class
+from autograder.staff.classroom.store import GRADES, REPORT, Saved, Store, open_store, results_name
+from autograder.staff.pool import Job, Task, grade_all
+from autograder.submission.intake import receive
+from autograder.submission.senders import Submission
+from autograder.submission.upload import Upload
 
 
 def grade_class(
-    assignment: Assignment, rubric: Rubric, path: Path, out: Path, jobs: int | None, *, confined: bool
+    assignment: LoadedAssignment, rubric: Rubric, path: Path, out: Path, jobs: int | None, *, confined: bool
 ) -> int:
     if out.resolve() == path.resolve():
         raise CannotGrade("--out must not be the folder of submissions itself.")
@@ -34,7 +36,8 @@ def grade_class(
             if (saved := store.load(earlier.name)) and saved.grade.assignment != assignment.name:
                 raise CannotGrade(f"{out} holds the grades of {saved.grade.assignment}. Choose another --out.")
         store.claim([GRADES, REPORT, *(results_name(submission.name) for submission, _ in received)])
-        graded = _grade_changed(Job(assignment, rubric, confined, (path, out)), received, store, grader, jobs)
+        job = Job.of(assignment, rubric, confined=confined, secrets=(path, out))
+        graded = _grade_changed(assignment, rubric, job, received, store, grader, jobs)
         everyone = merged(store.submissions, [submission for submission, _ in received])
 
         def rows() -> Iterator[tuple[Submission, Grade | None]]:
@@ -59,28 +62,34 @@ def grade_class(
     return 2 if ungraded else 0
 
 
-def _grade_changed(job: Job, received: list[Received], store: Store, grader: str, jobs: int | None) -> int:
+def _grade_changed(
+    assignment: LoadedAssignment,
+    rubric: Rubric,
+    job: Job,
+    received: list[Received],
+    store: Store,
+    grader: str,
+    jobs: int | None,
+) -> int:
     """Saves each result, or sets the submission's `problem`. Returns how many were not unchanged."""
 
     def fingerprint(upload: Upload) -> str:
-        return hashlib.sha256((grader + repr(upload)).encode()).hexdigest()
+        return hashlib.sha256(grader.encode() + msgspec.json.encode(upload)).hexdigest()
 
     changed = []
     for submission, files in received:
-        submission.grader, upload, saved = grader, receive(job.assignment, files), store.load(submission.name)
+        submission.grader, upload, saved = grader, receive(assignment, files), store.load(submission.name)
         if upload.has_link:
             submission.problem = f"{upload.refusal} Put a copy in its place."
         elif not saved or saved.fingerprint != fingerprint(upload):
             changed.append((submission, files))
-    uploads = ((submission, receive(job.assignment, files)) for submission, files in changed)
-    tasks = (((submission, fingerprint(upload)), upload, ()) for submission, upload in uploads)
-    errors = open_console(stderr=True)
-    graded = track(grade_all(job, tasks, jobs), "Grading", len(changed), console=errors, disable=not errors.is_terminal)
-    for (submission, digest), grade in graded:
+    uploads = ((submission, receive(assignment, files)) for submission, files in changed)
+    tasks = (((submission, fingerprint(upload)), Task(upload)) for submission, upload in uploads)
+    for (submission, digest), grade in grade_all(job, tasks, len(changed), jobs):
         if grade.faulty:
             submission.problem = "The grader went wrong. Run batch on it again."
         else:
-            store.save(submission.name, Saved(digest, grade), job.rubric)
+            store.save(submission.name, Saved(digest, grade), rubric)
     return len(changed)
 
 
@@ -102,10 +111,11 @@ def _say_what_needs_attention(rows: Iterable[tuple[Submission, Grade | None]], g
     return ungraded
 
 
-def _grader_fingerprint(assignment: Assignment, rubric: Rubric) -> str:
-    versions = [sys.version_info[:2], *map(version, ("numpy", "hypothesis", "gymnasium"))]
-    digest = hashlib.sha256(f"{assignment.name}{versions}{as_toml(rubric, with_seed=True)}".encode())
-    for folder in (PACKAGE, assignment.reference_dir, assignment.template_dir):
-        for file in sorted([*folder.rglob("*.py"), *folder.rglob("*.toml")]):
-            digest.update(file.read_bytes())
+def _grader_fingerprint(assignment: LoadedAssignment, rubric: Rubric) -> str:
+    facts = [assignment.name, sys.version_info[:2], requirements(assignment.libraries), rubric]
+    digest = hashlib.sha256(msgspec.json.encode(facts))
+    for folder in (PACKAGE, assignment.private_dir, assignment.template_dir):
+        for name, data in files_under(folder, leaving_out=["bundled", "output"]).items():
+            if not name.endswith((".md", ".tex", ".png")):
+                digest.update(data)
     return digest.hexdigest()[:16]

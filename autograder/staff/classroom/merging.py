@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from autograder.staff.roster import Person, Submission
+from autograder.submission.senders import Person, Submission
 
 
 def merged(earlier: list[Submission], received: list[Submission]) -> list[Submission]:

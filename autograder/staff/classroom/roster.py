@@ -10,39 +10,27 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import msgspec
 import yaml
 
-from autograder.assignment import Assignment
+from autograder.assignment.definition import LoadedAssignment
 from autograder.errors import CannotGrade, Refusal
-from autograder.intake import MB, UNREADABLE, Entry, entries_at, entries_in, is_clutter, is_solution, open_zip
+from autograder.files import is_clutter
 from autograder.results import printable
+from autograder.submission.entries import MB, UNREADABLE, Entry, entries_at, entries_in, open_zip
+from autograder.submission.intake import is_solution
+from autograder.submission.senders import Person, Submission
 
 METADATA = "submission_metadata.yml"
 EXPORT_FOLDER = re.compile(r"assignment_\d+_export")
 
 
-class Person(msgspec.Struct, rename=lambda name: f":{name}"):
-    name: str = ""
-    sid: str = ""
-    email: str = ""
-
-
-class Record(msgspec.Struct, rename=lambda name: f":{name}"):
+class Record(msgspec.Struct):
     submitters: list[Person] = []
     score: str = ""
     created_at: str = ""
-
-
-class Submission(msgspec.Struct, omit_defaults=True):
-    name: str
-    people: list[Person]
-    earlier_score: float | None = None
-    submitted: datetime | None = None
-    warning: str = ""
-    problem: str = ""  # why it has no score
-    grader: str = ""  # a fingerprint of the rubric and the checks that graded it
 
 
 Received = tuple[Submission, list[Entry]]
@@ -51,6 +39,10 @@ Received = tuple[Submission, list[Entry]]
 class _TextLoader(yaml.CBaseLoader):
     """Every value stays text, so that an id such as 0042 is not read as a number."""
 
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """Ruby's keys begin with a colon."""
+        return {str(key).removeprefix(":"): value for key, value in super().construct_mapping(node, deep).items()}
+
 
 # How Ruby writes a name whose encoding it doesn't know.
 for _tag in ("!binary", "tag:yaml.org,2002:binary"):
@@ -58,7 +50,7 @@ for _tag in ("!binary", "tag:yaml.org,2002:binary"):
 
 
 @contextmanager
-def open_class(assignment: Assignment, path: Path, out: Path) -> Iterator[list[Received]]:
+def open_class(assignment: LoadedAssignment, path: Path, out: Path) -> Iterator[list[Received]]:
     with ExitStack() as stack:
         while path.is_dir() and (inner := _class_inside(assignment, path, out)):
             path = inner
@@ -79,7 +71,7 @@ def _files_in(folder: Path, out: Path) -> list[Entry]:
     return [file for file in entries_at(folder) if not (ours and file.path.is_relative_to(ours))]
 
 
-def _class_inside(assignment: Assignment, folder: Path, out: Path) -> Path | None:
+def _class_inside(assignment: LoadedAssignment, folder: Path, out: Path) -> Path | None:
     """The one folder or zip in this folder that is really the class."""
     files = _files_in(folder, out)
     if (wrapper := _wrapper(assignment, files)) is not None:
@@ -93,7 +85,7 @@ def _class_inside(assignment: Assignment, folder: Path, out: Path) -> Path | Non
     return None
 
 
-def _wrapper(assignment: Assignment, files: list[Entry]) -> str | None:
+def _wrapper(assignment: LoadedAssignment, files: list[Entry]) -> str | None:
     """The folder that holds the class, if all the work is in one."""
     if any(_is_metadata(file, 1) for file in files):
         return None
@@ -111,7 +103,7 @@ def _wrapper(assignment: Assignment, files: list[Entry]) -> str | None:
     return top if holds_class else None
 
 
-def _is_class(assignment: Assignment, files: list[Entry]) -> bool:
+def _is_class(assignment: LoadedAssignment, files: list[Entry]) -> bool:
     """Several solutions side by side. Beside one that is named as asked, others are one student's drafts."""
     if any(_is_metadata(file, 1) for file in files):
         return True
@@ -120,7 +112,7 @@ def _is_class(assignment: Assignment, files: list[Entry]) -> bool:
     return len({file.path.parts[0] for file in files if is_solution(assignment, file)}) > 1
 
 
-def _archived_files(assignment: Assignment, path: Path, stack: ExitStack) -> list[Entry]:
+def _archived_files(assignment: LoadedAssignment, path: Path, stack: ExitStack) -> list[Entry]:
     try:
         archive = stack.enter_context(open_zip(path))
         if damaged := archive.testzip():
@@ -133,7 +125,9 @@ def _archived_files(assignment: Assignment, path: Path, stack: ExitStack) -> lis
     return files
 
 
-def _submissions(assignment: Assignment, path: Path, files: list[Entry], folder_names: list[str]) -> list[Received]:
+def _submissions(
+    assignment: LoadedAssignment, path: Path, files: list[Entry], folder_names: list[str]
+) -> list[Received]:
     records = next((_read_metadata(path, file) for file in files if _is_metadata(file, 1)), None)
     grouped: dict[str, list[Entry]] = defaultdict(list, {name: [] for name in (*folder_names, *(records or ()))})
     for file in files:
@@ -144,7 +138,9 @@ def _submissions(assignment: Assignment, path: Path, files: list[Entry], folder_
     return [(_submission(assignment, name, grouped[name], records), grouped[name]) for name in sorted(grouped)]
 
 
-def _submission(assignment: Assignment, name: str, files: list[Entry], records: dict[str, Record] | None) -> Submission:
+def _submission(
+    assignment: LoadedAssignment, name: str, files: list[Entry], records: dict[str, Record] | None
+) -> Submission:
     record, shown = (records or {}).get(name, Record()), printable(name)
     is_file = records is None and [str(file.path) for file in files] == [name]
     submission = Submission(shown, record.submitters or [Person(PurePosixPath(shown).stem if is_file else shown)])
