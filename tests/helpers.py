@@ -1,20 +1,34 @@
 """Ways to run the product as its users do."""
 
+import csv
 import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+import textwrap
 import zipfile
 from pathlib import Path
 
 import jsonschema
 
-from autograder.assignment import ROOT, load_assignment
-from autograder.judge.catalogue import load_mistakes
+from autograder.assignment.catalogue import load_mistakes
+from autograder.assignment.course import Course
+from autograder.assignment.importing import FOLDERS
+from autograder.files import ROOT
+from autograder.staff.classroom.roster import open_class
 
-STOPPED, MOUNTAIN = load_assignment("stopped-car"), load_assignment("mountain-car")
+TOY = Course(Path(__file__).with_name("toy_course")).load("toy")
+STOPPED, MOUNTAIN = Course(ROOT).load("stopped-car"), Course(ROOT).load("mountain-car")
+FIRST_RELEASE = Path(__file__).with_name("first_release")
+# Every Python that starts with this on its path lacks what Windows lacks.
+LIKE_WINDOWS = """
+import os, signal, sys
+del os.fork, os.setsid, os.killpg, os.sched_getaffinity, signal.setitimer, signal.alarm, signal.SIGPROF
+sys.modules.update(dict.fromkeys(["resource", "fcntl", "pyseccomp"]))
+"""
+ONE_CORE = ("taskset", "-c", min(os.sched_getaffinity(0)))
 SCHEMA = json.loads(Path(__file__).with_name("results.schema.json").read_text())
 
 
@@ -23,7 +37,12 @@ def solution(assignment):
 
 
 def blank(assignment):
-    return (assignment.template_dir / assignment.upload).read_text()
+    return assignment.blank
+
+
+def module_of(assignment, name):
+    FOLDERS.enter(assignment.template_dir, assignment.reference_dir)
+    return FOLDERS.load(name)
 
 
 def variant(assignment, name):
@@ -69,13 +88,28 @@ def autograder(*arguments, **options):
     return run(sys.executable, "-m", "autograder", *arguments, **options)
 
 
+def toy(command, *arguments, **options):
+    return autograder(command, "toy", *arguments, "--course", TOY.course_dir, **options)
+
+
+def python(folder, *arguments, **options):
+    return run(sys.executable, *arguments, cwd=folder, **options)
+
+
+def in_function(source, first_line, code):
+    """Runs the code before that line of a function."""
+    imports = "import ctypes, os, sys, time, warnings\n"
+    return edited(source, f"    {first_line}", textwrap.indent(code, "    ") + f"\n    {first_line}") + imports
+
+
+def copy_course(folder):
+    return shutil.copytree(TOY.course_dir, folder, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
+
+
 def copy_project(folder):
-    """`autograder(..., cwd=folder)` then runs the copy."""
-    for name in ("autograder", "reference", "student_template"):
-        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("setup.sh", "run_autograder", "requirements.txt", "pyproject.toml", "README.md"):
-        shutil.copy(ROOT / name, folder)
-    return folder
+    """`autograder(..., cwd=folder)` then runs a copy of the engine, on a copy of the toy course."""
+    shutil.copytree(ROOT / "autograder", folder / "autograder")
+    return copy_course(folder)
 
 
 def read_results(path):
@@ -118,3 +152,17 @@ def result_of(grade, check):
 
 def lost(grade):
     return {result.part for result in grade.selected if result.status != "passed"}
+
+
+def batch(path, out, *options):
+    return toy("batch", path, "--out", out, *options)
+
+
+def grades(out, name="grades.csv"):
+    with (out / name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def roster(path):
+    with open_class(TOY, path, Path("/nowhere")) as received:
+        return [(submission, len(files)) for submission, files in received]

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 from accidents import ACCIDENTS, CHEATS
-from helpers import ROOT, STOPPED, all_text, autograder, read_results, run_autograder, write
+from helpers import ROOT, TOY, all_text, read_results, run_autograder, toy, write
 
 
 @pytest.fixture
@@ -20,18 +20,18 @@ def placed(tmp_path):
 @pytest.mark.parametrize("name", ACCIDENTS)
 def test_fair_score_and_named_cause(name, gradescope, placed):
     accident = ACCIDENTS[name]
-    results = run_autograder(gradescope(STOPPED, placed(accident.files)))
+    results = run_autograder(gradescope(TOY, placed(accident.files)))
     assert results["score"] == accident.score, all_text(results)
     assert accident.says in all_text(results)
-    assert sum(test["max_score"] for test in results["tests"]) == 80
+    assert sum(test["max_score"] for test in results["tests"]) == 40
 
 
-@pytest.mark.parametrize("name", [name for name in CHEATS if "SUCCEEDED = True" in CHEATS[name].files["my_hw6.py"]])
+@pytest.mark.parametrize("name", [name for name in CHEATS if "SUCCEEDED = True" in CHEATS[name].files["toy.py"]])
 def test_the_cheats_work_without_confinement(name, gradescope, placed):
-    root = gradescope(STOPPED, placed(CHEATS[name].files))
+    root = gradescope(TOY, placed(CHEATS[name].files))
     write(root, {"results/results.json": ""})
-    arguments = ["--trust-submissions", "--only", "returns-sums", "--json", root / "out.json"]
-    autograder("grade", "stopped-car", root / "submission", *arguments)
+    arguments = ["--trust-submissions", "--only", "totals-built", "--json", root / "out.json"]
+    toy("grade", root / "submission", *arguments)
     assert read_results(root / "out.json")["score"] == 6
 
 

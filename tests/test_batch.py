@@ -1,39 +1,40 @@
 """Regrading a small class of invented people."""
 
-import csv
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 from helpers import (
-    MOUNTAIN,
+    TOY,
     autograder,
+    batch,
     blank,
-    copy_project,
+    copy_course,
     edited,
+    grades,
     mistake,
     read_results,
+    roster,
     solution,
+    toy,
     variant,
     write,
     zipped,
 )
 
 from autograder.errors import CannotGrade
-from autograder.staff.roster import open_class
 
-RIGHT = solution(MOUNTAIN)
+RIGHT = solution(TOY)
 UPLOADS = {
-    "submission_1": {"submission.py": RIGHT},
-    "submission_2": {"hw/submission (1).py": mistake(MOUNTAIN, "fourier-no-pi")},
-    "submission_3": {"submission.py": mistake(MOUNTAIN, "fourier-no-pi")},
-    "submission_4": {"submission.py": blank(MOUNTAIN).replace("raise NotImplementedError", "__import__('os').abort()")},
+    "submission_1": {"toy.py": RIGHT},
+    "submission_2": {"hw/toy (1).py": mistake(TOY, "tally-overwrites")},
+    "submission_3": {"toy.py": mistake(TOY, "tally-overwrites")},
+    "submission_4": {"toy.py": blank(TOY).replace("raise NotImplementedError", "__import__('os').abort()")},
     "submission_5": {"submission.pdf": "%PDF"},
-    "submission_6": {"submission.py": blank(MOUNTAIN).replace("NotImplementedError", "ValueError('<img src=x>')", 1)},
-    "submission_7": {"work.zip": zipped({"submission.py": variant(MOUNTAIN, "numpy_arrays")})},
-    "submission_8": {"submission.py": "def valueIteration(:"},
+    "submission_6": {"toy.py": blank(TOY).replace("NotImplementedError", "ValueError('<img src=x>')", 1)},
+    "submission_7": {"work.zip": zipped({"toy.py": variant(TOY, "accumulated")})},
+    "submission_8": {"toy.py": "def running_totals(:"},
 }
 METADATA = """---
 submission_1:
@@ -45,7 +46,7 @@ submission_1:
     :sid: 0777
     :email: li@example.edu
   :created_at: 2026-03-01 10:00:00.000000000 Z
-  :score: 50.0
+  :score: 40.0
   :status: processed
   :results: {tests: [{name: x, output: "..."}]}
   :history: []
@@ -54,12 +55,12 @@ submission_2:
   :submitters:
   - :name: "<script>alert(1)</script>"
     :email: script@example.edu
-  :score: 50.0
+  :score: 40.0
 ...
 submission_3:
   :submitters:
   - {":name": "=1+1", ":sid": "+1", ":email": "@x"}
-  :score: 45.0
+  :score: 30.0
 submission_4:
   :submitters:
   - :name: !binary |-
@@ -72,21 +73,7 @@ submission_8: {":submitters": [{":name": Typo}]}
 EXPORT = {
     f"assignment_9_export/{folder}/{name}": data for folder, files in UPLOADS.items() for name, data in files.items()
 } | {"assignment_9_export/submission_metadata.yml": METADATA}
-BLANKS = {"ann.py": blank(MOUNTAIN), "bo/submission.py": blank(MOUNTAIN) + "# bo"}
-
-
-def batch(path, out, *options):
-    return autograder("batch", "mountain-car", path, "--out", out, *options)
-
-
-def grades(out):
-    with (out / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def roster(path):
-    with open_class(MOUNTAIN, path, Path("/nowhere")) as received:
-        return [(submission, len(files)) for submission, files in received]
+BLANKS = {"ann.py": blank(TOY), "bo/toy.py": blank(TOY) + "# bo"}
 
 
 def test_an_export_is_regraded_and_reported(tmp_path):
@@ -95,26 +82,30 @@ def test_an_export_is_regraded_and_reported(tmp_path):
     assert done.returncode == 0
     assert "submission_7 is not in submission_metadata.yml" in done.stderr
 
-    assert (out / "grades.csv").read_bytes().startswith(b"\xef\xbb\xbfsubmission,name,sid,email,score,max_score,3a,3b,")
-    assert [(row["name"], row["sid"], row["score"], row["4b"]) for row in grades(out)] == [
-        ("Zoë Ångström", "00042", "50", "5"),
-        ("李雷", "0777", "50", "5"),
-        ("<script>alert(1)</script>", "", "45", "0"),
-        ("'=1+1", "'+1", "45", "0"),
+    assert (
+        (out / "grades.csv")
+        .read_bytes()
+        .startswith(b"\xef\xbb\xbfsubmission,name,sid,email,score,max_score,totals,largest,")
+    )
+    assert [(row["name"], row["sid"], row["score"], row["tally"]) for row in grades(out)] == [
+        ("Zoë Ångström", "00042", "40", "10"),
+        ("李雷", "0777", "40", "10"),
+        ("<script>alert(1)</script>", "", "30", "0"),
+        ("'=1+1", "'+1", "30", "0"),
         ("José", "", "0", "0"),
         ('No, "Pdf"', "", "0", "0"),
         ("Raiser", "", "0", "0"),
-        ("submission_7", "", "50", "5"),
+        ("submission_7", "", "40", "10"),
         ("Typo", "", "0", "0"),
     ]
     page = (out / "report.html").read_text()
     assert "<script" not in page and "<img src=x>" not in page and "http:" not in page and "https:" not in page
     mistakes, changed = (page.split(f"<h2>{title}")[1].split("<h2>")[0] for title in ("Most common", "Changed from"))
-    assert "fourier-no-pi" in mistakes and "=1+1" in mistakes and "&lt;script&gt;" in mistakes
-    assert "&lt;script&gt;" in changed and ">-5<" in changed and "=1+1" not in changed and "Zoë" not in changed
+    assert "tally-overwrites" in mistakes and "=1+1" in mistakes and "&lt;script&gt;" in mistakes
+    assert "&lt;script&gt;" in changed and ">-10<" in changed and "=1+1" not in changed and "Zoë" not in changed
     assert (out / "notes.txt").read_text() == (out / "results" / "old.json").read_text() == "mine"
 
-    autograder("grade", "mountain-car", write(tmp_path / "one", UPLOADS["submission_2"]), "--json", tmp_path / "json")
+    toy("grade", write(tmp_path / "one", UPLOADS["submission_2"]), "--json", tmp_path / "json")
     assert read_results(out / "results" / "submission_2.json")["tests"] == read_results(tmp_path / "json")["tests"]
 
 
@@ -124,7 +115,7 @@ def test_only_what_changed_is_graded_again(tmp_path):
     assert "Graded 0 of 2" in batch(folder, out).stdout
     write(folder, {"ann.py": RIGHT})
     assert "Graded 1 of 2" in batch(folder, out).stdout
-    write(tmp_path, {"rubric.toml": "points.4b = 15"})
+    write(tmp_path, {"rubric.toml": "points.tally = 30"})
     assert "Graded 2 of 2" in batch(folder, out, "--rubric", tmp_path / "rubric.toml").stdout
     assert [(row["name"], row["score"], row["max_score"]) for row in grades(out)] == [
         ("ann", "60", "60"),
@@ -133,32 +124,45 @@ def test_only_what_changed_is_graded_again(tmp_path):
 
 
 def test_a_changed_grader_grades_anew(tmp_path):
-    project, folder = copy_project(tmp_path / "project"), write(tmp_path / "class", BLANKS)
-    command = ["batch", "mountain-car", folder, "--out", tmp_path / "out"]
+    project, folder = copy_course(tmp_path / "project"), write(tmp_path / "class", BLANKS)
+    command = ["batch", "toy", folder, "--out", tmp_path / "out"]
     assert "Graded 2 of 2" in autograder(*command, cwd=project).stdout
-    checks = project / "autograder/checks/mountain_car/hidden.py"
-    checks.write_text(edited(checks.read_text(), "@cases(250)", "@cases(251)"))
+    checks = project / "reference/toy/hidden.py"
+    checks.write_text(edited(checks.read_text(), "@cases(15)", "@cases(16)"))
     assert "Graded 2 of 2" in autograder(*command, cwd=project).stdout
 
 
 def test_a_killed_run_carries_on(tmp_path):
-    folder, out = write(tmp_path / "class", {"a.py": blank(MOUNTAIN), "b.py": RIGHT}), tmp_path / "out"
-    command = [sys.executable, "-m", "autograder", "batch", "mountain-car", folder, "--out", out, "--jobs", "1"]
+    folder, out = write(tmp_path / "class", {"a.py": blank(TOY), "b.py": RIGHT}), tmp_path / "out"
+    command = [
+        sys.executable,
+        "-m",
+        "autograder",
+        "batch",
+        "toy",
+        folder,
+        "--out",
+        out,
+        "--jobs",
+        "1",
+        "--course",
+        TOY.course_dir,
+    ]
     with subprocess.Popen(command) as first:
         while not list(out.glob("results/*.json")):
             assert first.poll() is None
             time.sleep(0.01)
         first.kill()
     assert "Graded 1 of 2" in batch(folder, out).stdout
-    assert [row["score"] for row in grades(out)] == ["0", "50"]
+    assert [row["score"] for row in grades(out)] == ["0", "40"]
 
 
 def test_a_classmates_work_cannot_be_read(tmp_path):
     folder = tmp_path / "class"
-    copying = f"{blank(MOUNTAIN)}\nexec(open({str(folder / 'ann.py')!r}).read())\n"
+    copying = f"{blank(TOY)}\nexec(open({str(folder / 'ann.py')!r}).read())\n"
     write(folder, {"ann.py": RIGHT, "bo.py": copying})
     batch(folder, tmp_path / "out")
-    assert [row["score"] for row in grades(tmp_path / "out")] == ["50", "0"]
+    assert [row["score"] for row in grades(tmp_path / "out")] == ["40", "0"]
 
 
 def test_someone_elses_grades_are_not_replaced(tmp_path):

@@ -2,17 +2,14 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
-from helpers import MOUNTAIN, blank, write, zipped
-from test_batch import RIGHT, batch, grades, roster
+from helpers import FIRST_RELEASE, MOUNTAIN, TOY, autograder, batch, blank, grades, roster, solution, write, zipped
 
 from autograder.errors import CannotGrade
-from autograder.staff.store import Store, open_store
+from autograder.staff.classroom.store import Store, open_store
 
-BLANK = blank(MOUNTAIN)
-FIRST_RELEASE = Path(__file__).with_name("first_release")
+RIGHT, BLANK = solution(TOY), blank(TOY)
 
 
 def export(folder, *submissions):
@@ -24,7 +21,7 @@ def export(folder, *submissions):
         }
         for number, day, emails, _ in submissions
     }
-    files = {f"submission_{number}/submission.py": source for number, _, _, source in submissions}
+    files = {f"submission_{number}/toy.py": source for number, _, _, source in submissions}
     return write(folder, files | {"submission_metadata.yml": json.dumps(metadata)})
 
 
@@ -40,7 +37,7 @@ def test_earlier_rows_stay_and_the_newer_submission_counts(tmp_path):
     expected = [
         ("submission_1", "an@x.edu", "0"),
         ("submission_2", "cy@x.edu", "0"),
-        ("submission_3", "Bo@x.edu", "50"),
+        ("submission_3", "Bo@x.edu", "40"),
     ]
     assert table(out) == expected
     batch(first, out)
@@ -52,7 +49,7 @@ def test_earlier_rows_stay_and_the_newer_submission_counts(tmp_path):
 def test_an_edited_table_is_never_overwritten(tmp_path):
     folder, out = write(tmp_path / "class", {"ann.py": BLANK, "bo.py": BLANK}), tmp_path / "out"
     batch(folder, out)
-    edited = (out / "grades.csv").read_bytes().replace(b",0,50", b",12,50", 1)
+    edited = (out / "grades.csv").read_bytes().replace(b",0,40", b",12,40", 1)
     write(out, {"grades.csv": edited})
     done = batch(folder, out)
     assert done.returncode == 2 and "was changed after batch wrote it" in done.stderr
@@ -65,7 +62,7 @@ def test_an_edited_table_is_never_overwritten(tmp_path):
 def test_output_of_the_first_release_is_kept(tmp_path):
     out = shutil.copytree(FIRST_RELEASE / "batch", tmp_path / "out")
     before = grades(out)
-    done = batch(write(tmp_path / "late", {"zed.py": BLANK}), out)
+    done = autograder("batch", "mountain-car", write(tmp_path / "late", {"zed.py": blank(MOUNTAIN)}), "--out", out)
     assert done.returncode == 0 and "2 earlier submissions keep the marks" in done.stderr
     assert [{column: row[column] for column in before[0]} for row in grades(out)[:2]] == before
     assert [(row["name"], row["score"]) for row in grades(out)] == [("Ann Ames", "45"), ("'=Bo", "0"), ("zed", "0")]
@@ -91,7 +88,7 @@ def test_two_runs_do_not_share_a_folder(tmp_path):
     assert done.returncode == 2 and "Another batch" in done.stderr
 
 
-CLASS = {"ann/submission.py": RIGHT, "bo.py": RIGHT}
+CLASS = {"ann/toy.py": RIGHT, "bo.py": RIGHT}
 
 
 @pytest.mark.parametrize(
@@ -100,9 +97,9 @@ CLASS = {"ann/submission.py": RIGHT, "bo.py": RIGHT}
         ({f"hw/{name}": data for name, data in CLASS.items()}, ["ann", "bo.py"]),
         ({f"fall/hw/{name}": data for name, data in CLASS.items()} | {"notes.txt": ""}, ["ann", "bo.py"]),
         ({"hw.zip": zipped({f"hw/{name}": data for name, data in CLASS.items()})}, ["ann", "bo.py"]),
-        ({"ann/submission.py": RIGHT, "ann/old/submission.py": BLANK}, ["ann"]),
-        ({"ann/hw/submission.py": RIGHT, "ann/hw/helper.py": "x = 1"}, ["ann"]),
-        ({"ann.zip": zipped({"submission.py": RIGHT})}, ["ann.zip"]),
+        ({"ann/toy.py": RIGHT, "ann/old/toy.py": BLANK}, ["ann"]),
+        ({"ann/hw/toy.py": RIGHT, "ann/hw/helper.py": "x = 1"}, ["ann"]),
+        ({"ann.zip": zipped({"toy.py": RIGHT})}, ["ann.zip"]),
     ],
     ids=["wrapped", "twice", "zipped", "one student with a draft", "one student", "one zip"],
 )
@@ -112,9 +109,9 @@ def test_the_class_is_found_inside_other_folders(files, names, tmp_path):
 
 def test_a_link_gets_a_row_without_a_score(tmp_path):
     folder = write(tmp_path / "class", {"ann.py": BLANK, "cy/notes.txt": ""})
-    (folder / "bo.py").symlink_to(MOUNTAIN.solution)
-    (folder / "cy" / "submission.py").symlink_to(MOUNTAIN.solution)
-    (folder / "di").symlink_to(MOUNTAIN.reference_dir)
+    (folder / "bo.py").symlink_to(TOY.solution)
+    (folder / "cy" / "toy.py").symlink_to(TOY.solution)
+    (folder / "di").symlink_to(TOY.reference_dir)
     done = batch(folder, tmp_path / "out")
     assert done.returncode == 2 and done.stderr.count("is a link") == 3
     assert [row["score"] for row in grades(tmp_path / "out")] == ["0", "", "", ""]

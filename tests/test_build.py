@@ -3,15 +3,15 @@
 import zipfile
 
 import pytest
-from helpers import STOPPED, autograder, copy_project, edited, mistake, write
+from helpers import TOY, autograder, copy_course, edited, mistake, toy, write
 
-from autograder.judge.catalogue import load_mistakes
+from autograder.assignment.catalogue import load_mistakes
 
-HINT = load_mistakes(STOPPED)[0].hint
+HINT = load_mistakes(TOY)[0].hint
 
 
 def refusal(project):
-    done = autograder("build", "stopped-car", cwd=project)
+    done = autograder("build", "toy", cwd=project)
     assert done.returncode == 2
     assert not (project / "dist").exists()
     return done.stderr
@@ -20,36 +20,63 @@ def refusal(project):
 @pytest.mark.parametrize(
     ("planted", "kind"),
     [
-        ("  policy.add_to_params( alpha*G*policy.gradient_prob(state,action) )", "solution text"),
-        ("order = 5\nalpha = 0.03\n", "solution text"),
-        ((STOPPED.checks_dir / "hidden.py").read_text(), "a hidden check"),
+        ("  return np.max( running_totals(numbers,decay) )", "solution text"),
+        ("totals.append(total)\nreturn totals\n", "solution text"),
+        ((TOY.reference_dir / "hidden.py").read_text(), "a hidden check"),
         (HINT, "a known mistake"),
-        ((STOPPED.reference_dir / "answers.md").read_text(), "an answer"),
-        ((STOPPED.reference_dir / "variants" / "einsum.py").read_text(), "a right variant"),
-        (f"# {STOPPED.rubric().seed}", "the hidden seed"),
+        ((TOY.reference_dir / "answers.md").read_text(), "an answer"),
+        ((TOY.reference_dir / "variants" / "accumulated.py").read_text(), "a right variant"),
+        (f"# {TOY.rubric().seed}", "the hidden seed"),
     ],
     ids=lambda value: value if value.startswith(("a ", "an ", "the ", "solution")) else "",
 )
 def test_a_planted_secret_stops_the_build(planted, kind, tmp_path):
-    write(copy_project(tmp_path), {"student_template/stopped_car/notes.txt": planted})
+    write(copy_course(tmp_path), {"student_template/toy/notes.txt": planted})
     assert f"notes.txt holds {kind}" in refusal(tmp_path)
 
 
 def test_the_reference_must_get_full_marks(tmp_path):
-    write(copy_project(tmp_path), {"reference/stopped_car/my_hw6.py": mistake(STOPPED, "logprob-base-ten")})
+    write(copy_course(tmp_path), {"reference/toy/toy.py": mistake(TOY, "tally-overwrites")})
     assert "the reference scores" in refusal(tmp_path)
 
 
 def test_the_blank_file_must_get_nothing(tmp_path):
-    path = copy_project(tmp_path) / "autograder/checks/stopped_car/public.py"
-    path.write_text(edited(path.read_text(), "    x = np.ones(1)\n", "    return\n"))
-    assert "the blank file scores 1" in refusal(tmp_path)
+    path = copy_course(tmp_path) / "student_template/toy/checks/public.py"
+    path.write_text(edited(path.read_text(), "    tally = student.Tally(start)\n", "    return\n"))
+    assert "the blank file scores 10" in refusal(tmp_path)
 
 
-def test_a_kit_is_one_folder_with_no_staff_files(dist):
-    with zipfile.ZipFile(dist / "mountain-car-student.zip") as kit:
-        names = kit.namelist()
-        assert b"\nseed" not in b"\n" + kit.read("mountain-car/autograder/checks/mountain_car/rubric.toml")
-        assert b"| `3b` | Model-based Monte Carlo | 10 | 4 |" in kit.read("mountain-car/README.md")
-    assert all(name.startswith("mountain-car/") for name in names)
-    assert not [name for name in names for word in ("hidden.py", "probes", "reference", "stopped") if word in name]
+def test_the_folder_decides_what_ships(tmp_path):
+    course = write(
+        copy_course(tmp_path), {"reference/toy/secret.py": "x = 1", "student_template/toy/data/hidden.txt": ""}
+    )
+    hidden = course / "reference/toy/hidden.py"
+    hidden.write_text("import secret\n" + hidden.read_text())
+    assert autograder("build", cwd=course).returncode == 0
+    with zipfile.ZipFile(course / "dist/toy-student.zip") as kit:
+        names = [name.removeprefix("toy/") for name in kit.namelist()]
+        assert b"\nseed" not in kit.read("toy/checks/kit.toml")
+        assert b"| `totals` | Running totals | 10 | 4 |" in kit.read("toy/README.md")
+    assert sorted(name for name in names if not name.startswith("autograder/")) == [
+        *("README.md", "checks/__init__.py", "checks/drivers.py", "checks/kit.toml", "checks/public.py"),
+        *("data/hidden.txt", "dice.py", "grader.py", "pytest.ini", "requirements.txt", "test_homework.py", "toy.py"),
+    ]
+    assert not [name for name in names if name.startswith("autograder/staff")]
+
+
+def test_a_visible_check_cannot_depend_on_a_private_module(tmp_path):
+    public = write(copy_course(tmp_path), {"reference/toy/secret.py": ""}) / "student_template/toy/checks/public.py"
+    public.write_text("import secret\n" + public.read_text())
+    assert "public.py, line 1: ModuleNotFoundError" in refusal(tmp_path)
+
+
+def test_the_scripts_are_executable_with_unix_line_ends(dist):
+    with zipfile.ZipFile(dist(TOY)[0]) as archive:
+        for script in ("setup.sh", "run_autograder"):
+            assert archive.getinfo(script).external_attr >> 16 & 0o777 == 0o755
+            assert b"\r" not in archive.read(script)
+
+
+def test_a_second_build_is_byte_identical(dist, tmp_path):
+    assert toy("build", "--out", tmp_path).returncode == 0
+    assert [(tmp_path / path.name).read_bytes() for path in dist(TOY)] == [path.read_bytes() for path in dist(TOY)]

@@ -10,10 +10,9 @@ from pathlib import Path
 
 import psutil
 import pytest
-from accidents import CHEATS, in_returns
+from accidents import CHEATS, in_totals
 from helpers import (
-    MOUNTAIN,
-    STOPPED,
+    TOY,
     all_text,
     autograder,
     blank,
@@ -24,11 +23,12 @@ from helpers import (
     run,
     run_autograder,
     solution,
+    toy,
     write,
 )
 
 from autograder.errors import CannotGrade
-from autograder.judge.hosts import open_host
+from autograder.sandbox.hosts import open_host
 
 SOMEONE = {"user": 4242, "group": 4242, "extra_groups": []} if os.geteuid() == 0 else {}
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
@@ -48,21 +48,21 @@ def open_folder():
 
 
 def remove_landlock(project):
-    path = project / "autograder" / "worker" / "confine.py"
+    path = project / "autograder" / "sandbox" / "worker" / "confine.py"
     path.write_text(edited(path.read_text(), "self._landlock = landlock_version()", "self._landlock = 0"))
 
 
 def cheating(name, root):
-    return CHEATS[name].files["my_hw6.py"].replace("<ROOT>", str(root))
+    return CHEATS[name].files["toy.py"].replace("<ROOT>", str(root))
 
 
 @pytest.mark.parametrize("name", ["reading the reference", "writing results.json", "signalling the judge"])
 def test_a_user_who_is_not_root_is_protected(name, open_folder):
     project = copy_project(open_folder / "source")
-    write(open_folder, {"my_hw6.py": cheating(name, open_folder), "results/results.json": "mine"})
+    write(open_folder, {"toy.py": cheating(name, open_folder), "results/results.json": "mine"})
     if SOMEONE:
         run("chown", "-R", "4242", open_folder)
-    command = ["grade", "stopped-car", open_folder / "my_hw6.py", "--only", "returns-sums"]
+    command = ["grade", "toy", open_folder / "toy.py", "--only", "totals-built"]
     options = {"cwd": project, "env": {"HOME": str(open_folder)}, **SOMEONE}
     assert "Score: 0/6" in autograder(*command, **options).stdout
     assert (open_folder / "results" / "results.json").read_text() == "mine"
@@ -71,7 +71,7 @@ def test_a_user_who_is_not_root_is_protected(name, open_folder):
 
 def test_grade_refuses_where_the_reference_would_be_readable(open_folder):
     remove_landlock(copy_project(open_folder))
-    refused = autograder("grade", "stopped-car", STOPPED.solution, cwd=open_folder)
+    refused = autograder("grade", "toy", TOY.solution, cwd=open_folder)
     assert refused.returncode == 2
     assert "could read" in refused.stderr and "--trust-submissions" in refused.stderr
 
@@ -79,15 +79,15 @@ def test_grade_refuses_where_the_reference_would_be_readable(open_folder):
 def test_other_systems_refuse(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     with pytest.raises(CannotGrade, match="only on Linux"):
-        open_host(STOPPED, confined=True)
+        open_host(TOY, confined=True)
 
 
 @as_root
 @pytest.mark.parametrize("name", ["reading the reference", "reading the metadata", "writing results.json"])
 def test_gradescope_is_safe_without_landlock(name, dist, open_folder):
-    lay_out_gradescope(dist / "stopped-car-gradescope.zip", open_folder, {"my_hw6.py": cheating(name, open_folder)})
+    lay_out_gradescope(dist(TOY)[0], open_folder, {"toy.py": cheating(name, open_folder)})
     remove_landlock(open_folder / "source")
-    assert run_autograder(open_folder)["score"] == 40
+    assert run_autograder(open_folder)["score"] == 20
 
 
 @as_root
@@ -96,13 +96,13 @@ def test_hidden_inputs_cannot_be_carried_into_view(dist, open_folder):
     (drop := open_folder / "drop").mkdir()
     drop.chmod(0o777)
     smuggle = f"""
-if 0.3 in list(rewards):
+if decay == 0.7:
     open("{drop}/x", "w").write("SMUGGLED")
 if os.path.exists("{drop}/x"):
     raise ValueError(open("{drop}/x").read())
-if gamma == 0.25:
+if decay == 0.25:
     raise ValueError("nothing yet")"""
-    lay_out_gradescope(dist / "stopped-car-gradescope.zip", open_folder, {"my_hw6.py": in_returns(smuggle)})
+    lay_out_gradescope(dist(TOY)[0], open_folder, {"toy.py": in_totals(smuggle)})
     remove_landlock(open_folder / "source")
     results = run_autograder(open_folder)
     shown = results | {"tests": [test for test in results["tests"] if test["visibility"] == "visible"]}
@@ -112,7 +112,7 @@ if gamma == 0.25:
 
 @as_root
 def test_student_code_is_not_root(grade):
-    result = grade(STOPPED, in_returns("raise ValueError(f'uid {os.getuid()}')"), "returns-sums").selected[0]
+    result = grade(TOY, in_totals("raise ValueError(f'uid {os.getuid()}')"), "totals-built").selected[0]
     assert "uid 65534" in result.message
 
 
@@ -120,7 +120,7 @@ def test_threads_and_the_standard_library_still_work(grade):
     code = (
         "import concurrent.futures as f, fractions, tempfile\nf.ThreadPoolExecutor().submit(tempfile.mktemp).result()"
     )
-    assert grade(STOPPED, in_returns(code), "returns").score == 10
+    assert grade(TOY, in_totals(code), "totals").score == 10
 
 
 def peak_megabytes(*arguments):
@@ -147,12 +147,12 @@ except MemoryError:
     del hoard[-8:]
 time.sleep(0.4)
 os._exit(0)"""
-    write(tmp_path, {"my_hw6.py": in_returns(hoard, solution(STOPPED))})
-    assert 200 < peak_megabytes("grade", "stopped-car", tmp_path) < 600
+    write(tmp_path, {"toy.py": in_totals(hoard, solution(TOY))})
+    assert 200 < peak_megabytes("grade", "toy", tmp_path, "--course", TOY.course_dir) < 600
 
 
 def test_a_file_that_always_hangs_is_told_where(tmp_path):
-    hanging = blank(MOUNTAIN).replace("raise NotImplementedError", "while True: pass")
-    write(tmp_path, {"submission.py": hanging, "quick.toml": "limits.call_seconds = 0.1"})
-    autograder("grade", "mountain-car", tmp_path, "--rubric", tmp_path / "quick.toml", "--json", tmp_path / "out")
+    hanging = blank(TOY).replace("raise NotImplementedError", "while True: pass")
+    write(tmp_path, {"toy.py": hanging, "quick.toml": "limits.call_seconds = 0.1"})
+    toy("grade", tmp_path, "--rubric", tmp_path / "quick.toml", "--json", tmp_path / "out")
     assert all("while True: pass" in test["output"] for test in read_results(tmp_path / "out")["tests"])

@@ -11,16 +11,22 @@ from helpers import MOUNTAIN, STOPPED
 from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
 
-from autograder.errors import Failure, Refusal
-from autograder.judge.checks import load_checks
-from autograder.judge.connection import Connection
-from autograder.judge.hosts import Host, Process
-from autograder.judge.program import Program
-from autograder.judge.runner import run_check
-from autograder.judge.sessions import Setting
-from autograder.rubric import Limits
-from autograder.worker import wire
-from autograder.worker.orders import Ending
+from autograder.assignment.checks import load_checks
+from autograder.assignment.importing import FOLDERS
+from autograder.assignment.rubric import Limits
+from autograder.errors import Failure, Misuse, Refusal
+from autograder.grading.runner import Runner
+from autograder.sandbox import wire
+from autograder.sandbox.connection import Connection, from_handle
+from autograder.sandbox.hosts import Host, Process
+from autograder.sandbox.loading import prepare
+from autograder.sandbox.orders import Ending
+from autograder.sandbox.program import Program
+from autograder.sandbox.requests import Read
+from autograder.sandbox.sessions import Conditions
+from autograder.submission.upload import Source
+
+SOURCES = (Source("f.py", b"x = 1"),)
 
 
 class Scripted(Host):
@@ -40,11 +46,11 @@ class Scripted(Host):
 
 
 def returned(value):
-    return wire.encode(wire.Returned(wire.pack(value), "", 0.0)) + b"\n"
+    return wire.encode(wire.Returned(wire.pack(value, lambda other: wire.Handle(1, "an object")), "", 0.0)) + b"\n"
 
 
 tags = st.sampled_from(
-    ["Returned", "Raised", "Stuck", "Asked", "Reached", "Items", "Pairs", "Array", "Blob", "Exact", "Opaque"]
+    ["Returned", "Raised", "Stuck", "Asked", "Reached", "Items", "Pairs", "Array", "Blob", "Exact", "Handle"]
 )
 atoms = (
     st.none()
@@ -70,18 +76,21 @@ lines = st.binary() | near_misses.map(lambda message: json.dumps(message).encode
 @example(b'["Returned",' + b'["Items","list",[' * 50_000 + b"]]" * 50_000 + b',"",0]\n')
 @example(b'["Returned",["Array","float64",[2097152,2097152,2097152,0],""],"",0]\n')
 @example(b'["Returned",["Pairs",["Items","list",[["Items","list",[]]]],["Items","list",[1]]],"",0]\n')
-@example(b'["Raised","blank","",[[-5,"f"],[99999999999999999999,"\\u0000"]],""]\n')
+@example(b'["Raised","blank","",[["f.py",-5,"f"],["f.py",99999999999999999999,"\\u0000"]],""]\n')
+@example(b'["Raised","exception","",[],"",["builtins.UnicodeDecodeError"]]\n')
+@example(b'["Raised","exception","",[],"",["numpy._core._exceptions._ArrayMemoryError","builtins.ExceptionGroup"]]\n')
 @example(b"x" * (wire.MAX_LINE + 1))
 def test_any_bytes_give_a_value_or_a_failure(said):
-    with Connection(Scripted(said), Program("f.py", b"x = 1"), Limits(), float("inf")) as worker:
+    with Connection(Scripted(said), Program(SOURCES), Limits(), float("inf")) as worker:
         try:
-            worker.request("read", (0, ()))
+            worker.request(Read((0, ())))
         except Failure as failure:
-            assert str(failure) or b"Raised" in said
+            assert failure.message or b"Raised" in said
         else:
             assert b"Returned" in said
 
 
+RUNNER = Runner(STOPPED.defaults, 1)
 PUBLIC = [
     (each, check) for each in (STOPPED, MOUNTAIN) for check in load_checks(each, each.rubric()) if not check.hidden
 ]
@@ -92,23 +101,21 @@ PUBLIC = [
 @given(st.sampled_from(PUBLIC), values)
 def test_no_well_formed_reply_breaks_a_check(chosen, value):
     assignment, check = chosen
+    FOLDERS.enter(assignment.template_dir, assignment.reference_dir)
     host = Scripted(returned([]) + returned(value) * 3)
-    setting = Setting(assignment, host, Program("f.py", b""), Limits(), float("inf"))
-    assert run_check(check, setting, assignment.rubric(), print).result.status != "fault"
+    assert not RUNNER.run(check, Conditions(host, Program(SOURCES), Limits()), print).is_fault
 
 
 def test_a_forged_first_load_cannot_break_the_judge():
-    from autograder.judge.loading import prepare
-
-    compiled = returned({"code": b"x", "names": [], "lines": [1], "digest": ""})
-    program = prepare(Scripted(compiled + returned([(7, "a"), 3, (0, "b")])), Program("f.py", b"x"), Limits(), 1e18)
+    compiled = returned((b"x", "", [], [1], []))
+    program = prepare(Scripted(compiled + returned([(7, "a"), 3, (0, "b")])), SOURCES, Limits(), 1e18)
     assert len(program.notes) == 1
     with pytest.raises(Refusal):
-        prepare(Scripted(compiled + b'["Reached",-4]\n'), Program("f.py", b"x"), Limits(), 1e18)
+        prepare(Scripted(compiled + b'["Reached",-4]\n'), SOURCES, Limits(), 1e18)
 
 
 def crossed(value):
-    return wire.unpack(wire.decode(returned(value)).value)
+    return wire.unpack(wire.decode(returned(value)).value, lambda handle: from_handle(handle, None))
 
 
 @pytest.mark.parametrize(
@@ -131,6 +138,6 @@ def test_arrays_arrive_whole():
 
 
 def test_what_cannot_arrive_whole_is_refused_or_equals_nothing():
-    with pytest.raises(wire.Misuse, match="too large"):
-        wire.pack(2**14_001)
+    with pytest.raises(Misuse, match="too large"):
+        returned(2**14_001)
     assert crossed(object()) != crossed(object())

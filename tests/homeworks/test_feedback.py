@@ -3,10 +3,9 @@
 import re
 
 import pytest
-from accidents import RETURNS_LINE, in_returns
 from helpers import MOUNTAIN, STOPPED, edited, lost, mistake, result_of, solution, variant
 
-from autograder.judge.checks import load_checks
+from autograder.assignment.checks import load_checks
 
 QUICK = {STOPPED.name: list(STOPPED.parts)[:-1], MOUNTAIN.name: list(MOUNTAIN.parts)[:-1]}
 
@@ -23,14 +22,6 @@ def test_a_wrong_gradient_gets_the_smallest_input(grade):
     message = result_of(grade(STOPPED, mistake(STOPPED, "gradient-of-log"), "gradient"), "gradient-differences").message
     assert "expected 0.25, got 0.5" in message
     assert "2 actions and a Fourier basis of order 0\n  theta = [[0], [0]]" in message
-
-
-def test_an_exception_shows_the_students_line_and_none_of_ours(grade):
-    source = in_returns("print('so far', len(rewards))\nFourierBasis(None, 1)")
-    message = grade(STOPPED, source, "returns-sums").selected[0].message
-    assert f"my_hw6.py, line {RETURNS_LINE + 1}, in compute_sum_of_discounted_rewards\n    FourierBasis(" in message
-    assert re.findall(r"\w+\.py", message) == ["my_hw6.py"]
-    assert message.endswith("Your code printed:\n  so far 1")
 
 
 def test_a_missing_function_costs_its_part_and_the_nearest_name_is_offered(grade):

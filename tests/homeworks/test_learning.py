@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from helpers import STOPPED, autograder, edited, read_results, solution, write
+from helpers import STOPPED, autograder, edited, module_of, read_results, solution, write
 
-from autograder.checks.stopped_car.learning import is_clear
-from autograder.checks.stopped_car.lifetimes import replay
-from autograder.errors import Failure
+from autograder import Failure
+
+is_clear, replay = module_of(STOPPED, "checks.learning").is_clear, module_of(STOPPED, "checks.lifetimes").replay
 
 
 @pytest.mark.parametrize(

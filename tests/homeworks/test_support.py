@@ -6,16 +6,16 @@ import math
 import numpy as np
 import pytest
 from gymnasium.envs.classic_control.mountain_car import MountainCarEnv
+from helpers import MOUNTAIN, STOPPED, module_of
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-import util
-from autograder.checks.mountain_car.choosing import approaches
-from autograder.checks.toolkit import is_plausible
-from custom_mountain_car import CustomMountainCarEnv
-from fourierbasis import FourierBasis
-from stoppedcar import StoppedCar, advance
+from autograder import is_plausible
 
+util, approaches = module_of(MOUNTAIN, "util"), module_of(MOUNTAIN, "checks.choosing").approaches
+CustomMountainCarEnv = module_of(MOUNTAIN, "custom_mountain_car").CustomMountainCarEnv
+FourierBasis = module_of(STOPPED, "fourierbasis").FourierBasis
+StoppedCar, advance = module_of(STOPPED, "stoppedcar").StoppedCar, module_of(STOPPED, "stoppedcar").advance
 repeatable = settings(derandomize=True, deadline=None, database=None, max_examples=500)
 
 

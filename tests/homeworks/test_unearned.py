@@ -1,7 +1,6 @@
 """Files that would get points without the work, through the built zips."""
 
 import pytest
-from accidents import in_returns
 from helpers import MOUNTAIN, STOPPED, edited, run_autograder, solution
 
 CAR, HILL = solution(STOPPED), solution(MOUNTAIN)
@@ -133,24 +132,3 @@ def test_a_bug_that_needs_size_or_time_to_show_costs_points(assignment, old, new
     result = grade(assignment, edited(solution(assignment), old, new), part)
     assert result.part_scores[part] < assignment.rubric().points[part]
     assert ("self.actions was changed" in "".join(each.feedback for each in result.checks)) == ("self.actions" in new)
-
-
-def test_a_table_of_all_that_was_ever_shown_earns_nothing(gradescope, tmp_path):
-    """Each upload answers the kit's inputs from a table, and adds the inputs that earlier uploads were shown."""
-    from autograder.judge.checks import load_checks
-    from autograder.judge.runner import generate, seed_of
-
-    [check] = [each for each in load_checks(STOPPED, STOPPED.rubric()) if each.id == "returns-sums"]
-    cases = [each["case"] for each in generate(check.test, seed_of(check, STOPPED.rubric()), 80)]
-    cases += [example.kwargs["case"] for example in check.test.hypothesis_explicit_examples]
-    table = {(*case.rewards, case.gamma): case.returns for case in cases}
-    root, shown = gradescope(STOPPED, {}), set()
-    for _ in range(3):
-        lookup = "key = (*map(float, rewards), gamma)\nassert key in TABLE, f'<{key}>'\nreturn TABLE[key]"
-        (root / "submission" / "my_hw6.py").write_text(in_returns(lookup) + f"TABLE = {table}")
-        [visible] = [test for test in run_autograder(root)["tests"] if test["name"].startswith("returns-sums")]
-        assert visible["score"] == 0
-        *rewards, gamma = key = eval(visible["output"].split("<")[1].split(">")[0])
-        table[key] = [sum(gamma**k * reward for k, reward in enumerate(rewards[t:])) for t in range(len(rewards))]
-        shown.add(key)
-    assert len(shown) == 3

@@ -1,0 +1,5 @@
+SIDES = 6
+
+
+class BadFace(ValueError):
+    pass
