@@ -6,7 +6,7 @@ from helpers import MOUNTAIN, STOPPED, edited, run_autograder, solution
 CAR, HILL = solution(STOPPED), solution(MOUNTAIN)
 STEP = "policy.add_to_params(alpha * G * policy.gradient_prob(state, action))"
 IDLE = edited(CAR, "order = 5\n    alpha = 0.03", "order = 1\n    alpha = 0.0")
-DRIVERS = "\ndrivers = next(module for name, module in sys.modules.items() if name.endswith('.drivers'))\n"
+DRIVERS = "\ndrivers = sys.modules['checks.drivers']\n"
 PRESET = "\nGOOD = np.array([[0.0] * 4, [-15.0, -22.0, 50.0, 0.0]])\n"
 # Takes the place of the driver, and steers by GOOD. `report` gives the weights that it claims.
 STEERING = """
