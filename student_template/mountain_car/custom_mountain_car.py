@@ -30,7 +30,7 @@ def move(
     return position, velocity, position >= GOAL_POSITION and velocity >= goal_velocity
 
 
-class CustomMountainCarEnv(MountainCarEnv):
+class CustomMountainCarEnv(MountainCarEnv):  # type: ignore[misc]
     """A car too weak to climb straight out of a valley must swing to and fro to reach a flag.
 
     State:    [position, velocity]. An episode starts at rest, with the position uniform on (-0.6, -0.4).
@@ -50,7 +50,7 @@ class CustomMountainCarEnv(MountainCarEnv):
         if action not in ACTIONS:
             raise ValueError(f"The action must be 0, 1 or 2, not {action!r}.")
         position, velocity, done = move(self.state[0], self.state[1], action, self.max_speed, self.goal_velocity)
-        self.state = np.array((position, velocity))  # type: ignore[assignment]
+        self.state = np.array((position, velocity))
         if self.render_mode == "human":
-            self.render()  # type: ignore[no-untyped-call]
+            self.render()
         return np.array(self.state, np.float32), -1.0, bool(done), False, {}

@@ -77,7 +77,7 @@ class GymMDP(MDP):
         super().__init__(list(car.ACTIONS), discount, timeLimit)
         self.env: Any = car.CustomMountainCarEnv() if env == CAR_ID else gym.make(env).unwrapped
         if max_speed is not None:
-            self.env.max_speed = max_speed  # type: ignore[attr-defined]
+            self.env.max_speed = max_speed
 
     def startState(self) -> StateT:
         return self.startFrom(random.uniform(*car.START_POSITIONS), 0.0)
