@@ -1,5 +1,8 @@
 """What can go wrong, sorted by whose problem it is."""
 
+from collections.abc import Callable
+from typing import Any
+
 
 class CannotGrade(Exception):
     """The command, course, rubric or machine is at fault, not a student. Exit status 2."""
@@ -26,6 +29,10 @@ class Failure(BaseException):
 
     Like pytest's own failures it is no Exception, so that `pytest.raises(Exception)` can't mistake it for one.
     """
+
+    detail: Callable[[], str] | None = None  # asks the student's code more, for the one input that is shown
+    compared: tuple[Any, Any] | None = None  # the numbers that were got and expected
+    origin: str = ""  # such as a crash's place and kind; failures with the same origin have the same cause
 
     def __init__(self, message: str, credit: float = 0.0) -> None:
         self.message, self.credit = message, credit

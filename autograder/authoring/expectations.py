@@ -3,7 +3,7 @@
 import contextlib
 import math
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NoReturn
@@ -16,8 +16,16 @@ from autograder.errors import Failure
 Floats = NDArray[np.float64]
 
 
-def fail(message: str, credit: float = 0.0) -> NoReturn:
-    raise Failure(message, credit)
+def fail(
+    message: str,
+    credit: float = 0.0,
+    *,
+    detail: Callable[[], str] | None = None,
+    compared: tuple[ArrayLike, ArrayLike] | None = None,
+) -> NoReturn:
+    failure = Failure(message, credit)
+    failure.detail, failure.compared = detail, compared
+    raise failure
 
 
 def show(value: Any) -> str:
@@ -49,7 +57,8 @@ def as_numbers(got: Any, what: str) -> Floats:
 def expect_array(got: Any, shape: tuple[int, ...], what: str) -> Floats:
     array = as_numbers(got, what)
     if array.shape != shape:
-        fail(f"{what} should be {_shape_name(shape)}, but is {_shape_name(array.shape)}: {show(array)}")
+        advice = "\nThat is the transpose of the right shape." if array.shape == shape[::-1] else ""
+        fail(f"{what} should be {_shape_name(shape)}, but is {_shape_name(array.shape)}: {show(array)}{advice}")
     if not np.isfinite(array).all():
         fail(f"{what} should be finite, but is {show(array)}.")
     return array
@@ -66,7 +75,7 @@ def expect_close(got: Any, expected: ArrayLike, what: str, rtol: float = 1e-5, a
         lines = [f"{what} is wrong{where}: expected {show(wanted[first])}, got {show(array[first])}."]
         if 1 < wanted.size <= 16:
             lines += [f"  expected {show(wanted)}", f"  got      {show(array)}"]
-        fail("\n".join(lines))
+        fail("\n".join(lines), compared=(array, wanted))
 
 
 def expect_items(got: Any, count: int, what: str) -> Sequence[Any]:

@@ -1,6 +1,7 @@
 """The checks that only staff have: other inputs, compared with the reference."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,12 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from autograder import Student, cases, expect_close, patience, pick
-from checks import MountainCarRubric, choosing, drivers, fourier, planning, updating
+from checks import MountainCarRubric, choosing, fourier, planning, updating
 from checks.choosing import Approach, Choice, approaches
 from checks.drivers import CONSTRAINED, LINEAR, MODEL_BASED, TABULAR, Experience
 from checks.fourier import Point
 from checks.planning import END, Model, Problem
-from checks.updating import Updates
+from checks.updating import Rule, Updates
 
 # Sizes are drawn, and shrink. The numbers come from one seed, which is quick and leaves no grid to tabulate.
 generators = st.integers(0, 2**32).map(np.random.default_rng)
@@ -65,46 +66,53 @@ def worlds(draw: st.DrawFn, discounts: tuple[float, ...], epsilons: tuple[float,
 
 
 @st.composite
-def other_updates(draw: st.DrawFn, agent: str) -> Updates:
+def other_updates(draw: st.DrawFn, agent: str, rule: Rule) -> Updates:
     length, width, rng = pick(draw, range(1, 11)), pick(draw, range(2, 5)), draw(generators)
     level = pick(draw, (0.0, -2000.0))
     features = np.eye(3) if agent == TABULAR else rng.uniform(-1, 1, (3, pick(draw, range(1, 7)))).round(2)
     actions = (rng.permutation(9)[:width] - 2).tolist() if agent == TABULAR else list(range(width))
     weights = (level + rng.uniform(-9, 9, (features.shape[1], width))).round(1)
+    terminal_share = pick(draw, (0.3, 1.0)) if rule is Rule.TERMINAL else 0.0
     transitions = [
-        (int(3 * s), actions[int(width * a)], round(40 * r - 25, 1), int(3 * n), end < 0.3)
+        (int(3 * s), actions[int(width * a)], round(40 * r - 25, 1), int(3 * n), end < terminal_share)
         for s, a, r, n, end in rng.random((length, 5)).tolist()
     ]
-    discount, numIters = round(rng.random(), 2), int(rng.integers(1, 120_000))
-    return Updates(Experience(agent, actions, discount, numIters, features, weights, transitions), [])
+    discount = round(rng.random(), 2) if rule is Rule.DISCOUNT or terminal_share == 1 else 1.0
+    return Updates(
+        Experience(agent, actions, discount, int(rng.integers(1, 120_000)), features, weights, transitions), []
+    )
 
 
-def update_check(part: str, agent: str) -> Any:
-    @number(f"{part}-update-hidden")
-    @weight(3)
-    @cases(250)
-    @given(case=other_updates(agent))
+def update_check(part: str, agent: str, rule: Rule) -> Any:
+    @number(f"{part}-update-{rule.name.lower()}-hidden")
+    @weight(1)
+    @cases(84)
+    @given(case=other_updates(agent, rule))
     def test(student: Student, reference: Student, case: Updates) -> None:
-        """Longer sequences of updates match the reference"""
         updating.expect_changes(student, case.experience, updating.changes_made(reference, case.experience))
 
+    test.__doc__ = f"{rule.value}, in other sequences"
     return test
 
 
+def shifted(case: Choice, shift: int) -> Choice:
+    values = {action: value + shift for action, value in case.situation.values.items()}
+    return Choice(replace(case.situation, values=values))
+
+
 def choice_check(part: str, agent: str, share: float) -> Any:
-    stages = choosing.stages_of(agent, 0.35, {0: -4.0, 1: -9.0, 2: -3.5})
+    stages = choosing.stages_of(agent, 0.35, {0: 3.0, 1: -2.0, 2: 3.5})
 
     @number(f"{part}-choice-hidden")
     @weight(share)
     @cases(60)
-    @given(case=choosing.greedy_choices(agent), shift=st.integers(0, 10_000))
-    @example(case=stages[0], shift=7)
-    @example(case=stages[2], shift=7)
-    @example(case=stages[4], shift=7)
-    def test(student: Student, case: Choice, shift: int) -> None:
-        """getAction is epsilon-greedy with other values, moved by `shift`, and other rates"""
-        values = {action: value + shift for action, value in case.situation.values.items()}
-        choosing.expect_epsilon_greedy(student, replace(case.situation, values=values))
+    @given(case=st.builds(shifted, choosing.greedy_choices(agent), st.integers(0, 10_000)))
+    @example(case=stages[0])
+    @example(case=stages[2])
+    @example(case=stages[4])
+    def test(student: Student, case: Choice) -> None:
+        """getAction is epsilon-greedy with other values and other rates"""
+        choosing.expect_epsilon_greedy(student, case.situation)
 
     return test
 
@@ -117,10 +125,7 @@ def choice_check(part: str, agent: str, share: float) -> Any:
 @example(case=World({((0, 0), 0): [((0, 0), 1.0, -1.0)]}, 0.998))
 def test_values_against_reference(student: Student, reference: Student, case: World) -> None:
     """Policies and values match the reference in other MDPs, one of which needs thousands of sweeps"""
-    problem = case.solved_by(reference)
-    policy = student.valueIteration(problem.with_probes(), case.discount, case.epsilon)
-    planning.expect_policy(policy, problem)
-    planning.expect_values(policy, problem)
+    planning.expect_solved(partial(planning.iterated, student), case.solved_by(reference))
 
 
 @number("3b-model-hidden")
@@ -129,15 +134,13 @@ def test_values_against_reference(student: Student, reference: Student, case: Wo
 @given(case=worlds((0.6, 0.8, 0.25)))
 def test_model_against_reference(student: Student, reference: Student, case: World) -> None:
     """The plan matches the reference after other experience"""
-    problem = case.solved_by(reference)
-    rounds = planning.experience(problem.with_probes(), (END, END))
-    policy = drivers.plan(student, [0, 1, 2, 5, -1], case.discount, rounds)
-    planning.expect_policy(policy, problem)
-    planning.expect_values(policy, problem)
+    planning.expect_planned(student, case.solved_by(reference))
 
 
 test_model_based_choices = choice_check("3b", MODEL_BASED, 1)
-test_tabular_updates = update_check("4a", TABULAR)
+test_tabular_next = update_check("4a", TABULAR, Rule.NEXT)
+test_tabular_discount = update_check("4a", TABULAR, Rule.DISCOUNT)
+test_tabular_terminal = update_check("4a", TABULAR, Rule.TERMINAL)
 test_tabular_choices = choice_check("4a", TABULAR, 1)
 
 
@@ -164,12 +167,14 @@ def test_features_against_reference(
     expect_close(got, right, "The result", atol=1e-4)
 
 
-test_linear_updates = update_check("4c", LINEAR)
+test_linear_next = update_check("4c", LINEAR, Rule.NEXT)
+test_linear_discount = update_check("4c", LINEAR, Rule.DISCOUNT)
+test_linear_terminal = update_check("4c", LINEAR, Rule.TERMINAL)
 test_linear_choices = choice_check("4c", LINEAR, 1)
 
 
 @number("5c-limit-hidden")
-@weight(1.5)
+@weight(1.4)
 @cases(200)
 @given(case=approaches((0.02, 0.047, 0.06, None)) | approaches((0.012, 0.04), force=0.003, gravity=0.004))
 @example(case=Approach(-1.0, 0.038, 0.04, [0.0, 1.0, 2.0], force=0.003, gravity=0.004))
@@ -178,4 +183,4 @@ def test_other_limits(student: Student, case: Approach) -> None:
     choosing.expect_safe(student, case)
 
 
-test_constrained_choices = choice_check("5c", CONSTRAINED, 0.5)
+test_constrained_choices = choice_check("5c", CONSTRAINED, 0.6)

@@ -1,16 +1,18 @@
 """What diagnosis observes, by the prefix of the failed check. All right solutions must look alike here."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from autograder import Probe, Student, as_numbers, expect_items
+from autograder import Failure, Probe, Student, as_numbers, expect_items
 from checks import choosing, drivers, planning, updating
 from checks.choosing import Approach
 from checks.drivers import CONSTRAINED, LINEAR, MODEL_BASED, TABULAR, UNSEEN, Situation
 from checks.planning import END, Model
+from checks.updating import Rule
 
 # Offers from -5,000 to 5,000, closest together near 0. None is a round number, which a value might equal.
 LADDER = np.sinh(np.linspace(-9.213, 9.187, 90)).tolist()
@@ -25,8 +27,7 @@ def _with_ladders(model: Model, discount: float) -> Model:
 
 def _reading(policy: Any, model: Model) -> list[int]:
     """Only -1s if the policy is empty."""
-    states = dict.fromkeys(state for state, _ in model)
-    return [-1 if isinstance(policy, dict) and not policy else planning.action_in(policy, state) for state in states]
+    return [policy[state] if policy else -1 for state in dict.fromkeys(state for state, _ in model)]
 
 
 def _world(index: int, rng: Generator) -> Model:
@@ -59,6 +60,14 @@ def _values(student: Student, index: int, rng: Generator) -> list[int]:
         model[1, 0] = [(1, 1.0, 1e-5 * (index - 5))]
     elif index < 10:  # only the next reward counts
         model, discount, epsilon = {(0, 0): [(END, 1.0, float(index))], (0, 1): [(END, 1.0, 1.0)]}, 0.0, 0.001
+    elif index > 11:  # every value keeps changing for many sweeps
+        model = {
+            (0, 0): [(1, 1.0, 0.0)],
+            (0, 1): [(2, 1.0, index - 8.0)],
+            (1, 0): [(1, 1.0, 1.0)],
+            (2, 0): [(2, 1.0, 0.1)],
+        }
+        discount, epsilon = 0.9, 0.001
     else:  # a reward that is far away
         model, discount, epsilon = {(s, 0): [(s + 1, 1.0, float(s == 108 + index))] for s in range(120)}, 1.0, 0.001
         model[0, 1] = [(END + 100, 1.0, 0.5)]
@@ -97,9 +106,11 @@ def _choices(agent: str) -> Probe:
     return Probe(observe, inputs=14, tolerance=0.1)
 
 
-def _updates(agent: str) -> Probe:
+def _updates(agent: str, rule: Rule | None = None) -> Probe:
     def observe(student: Student, index: int, rng: Generator) -> Any:
-        return updating.changes_made(student, updating.example_update(agent, index, 8).experience)
+        return updating.changes_made(
+            student, updating.example_update(agent, rule, int(rng.integers(2**31)), 8).experience
+        )
 
     return Probe(observe, inputs=4, tolerance=1e-8)
 
@@ -132,17 +143,22 @@ APPROACHES = [
     *[Approach(position, 0.063, 0.065, [1.0, 2.0, 3.0], 0.003, 0.0025) for position in (-0.52, -0.5)],
 ]
 
+UNLIMITED = [APPROACHES[0], *(each for each in APPROACHES if each.max_speed is None)]
 
-def _limits(student: Student, index: int, rng: Generator) -> Any:
-    if index >= len(APPROACHES):  # no action is safe, and any answer will do
+
+def _limits(approaches: list[Approach], student: Student, index: int, rng: Generator) -> Any:
+    if index >= len(approaches) + 2:  # no action is safe, and any answer will do
         choosing.count(student, Approach(-0.52, 0.068, 0.065, [1.0, 2.0, 3.0]).situation(True), 1)
         return "answers"
-    situations = [APPROACHES[index].situation(explore) for explore in (False, True)]
+    if index >= len(approaches):  # over the limit now, but the hill makes every action safe
+        slowed = Approach(0.0, 0.0636 - 0.0001 * (index % 2), 0.065, [1.0, 2.0, 3.0])
+        return "free" if len(choosing.count(student, slowed.situation(True), choosing.COVERING_DRAWS)) == 3 else "held"
+    situations = [approaches[index].situation(explore) for explore in (False, True)]
     return np.greater([_shares(student, situation, choosing.COVERING_DRAWS) for situation in situations], 0)
 
 
 PROBES = {
-    "3a": Probe(_values, inputs=12),
+    "3a": Probe(_values, inputs=14),
     "3a-ties": Probe(_ties, inputs=4),
     "3b-model": Probe(_model),
     "3b-choice": _choices(MODEL_BASED),
@@ -152,6 +168,61 @@ PROBES = {
     "4c-q": Probe(_q),
     "4c-update": _updates(LINEAR),
     "4c-choice": _choices(LINEAR),
-    "5c-limit": Probe(_limits, inputs=len(APPROACHES) + 2),
+    "5c-limit": Probe(partial(_limits, APPROACHES), inputs=len(APPROACHES) + 4),
+    # Narrower probes, in which a second mistake is harmless.
+    "5c-limit-none": Probe(partial(_limits, UNLIMITED), inputs=len(UNLIMITED)),
+    "5c-limit-empty": Probe(lambda student, index, rng: _limits(APPROACHES[:1], student, (0, 3, 4)[index], rng), 3),
+    **{
+        f"{part}-update-{rule.name.lower()}": _updates(agent, rule)
+        for part, agent in (("4a", TABULAR), ("4c", LINEAR))
+        for rule in Rule
+    },
     "5c-choice": _choices(CONSTRAINED),
+}
+
+
+def _has_other_step_size(agent: str, student: Student, rng: Generator) -> bool:
+    """Each update has the right direction, and one same multiple of the right size."""
+    cases = [updating.example_update(agent, rule, int(rng.integers(2**31)), 1) for rule in [*Rule] * 3]
+    got = np.ravel([updating.changes_made(student, case.experience) for case in cases])
+    expected = np.ravel([case.changes for case in cases])
+    multiple = got @ expected / (expected @ expected)
+    return bool(multiple > 1e-6 and abs(multiple - 1) > 0.001 and np.allclose(got, multiple * expected, 1e-4, 1e-9))
+
+
+def _has_floor_in_values(student: Student, rng: Generator) -> bool:
+    """A choice that is right among large gains goes wrong among large losses. State 3 keeps the sweeps going."""
+
+    def chooses_well(level: float) -> bool:
+        model: Model = {(3, 0): [(3, 0.5, 1.0), (END, 0.5, 1.0)]}
+        for state, better in ((0, 0), (10, 1)):
+            model[state, better], model[state, 1 - better] = [(END, 1.0, level)], [(state + 1, 1.0, 0.0)]
+            model[state + 1, 0] = [(END, 1.0, level - 1000)]
+        try:
+            policy = student.valueIteration(model, 1.0)
+        except Failure:
+            return False
+        return (policy.get(0), policy.get(10)) == (0, 1)
+
+    level = float(rng.uniform(2e7, 9e7))
+    return chooses_well(level) and not chooses_well(-level)
+
+
+def _has_floor_in_choice(agent: str, student: Student, rng: Generator) -> bool:
+    def chooses_well(level: float) -> bool:
+        values = {0: level - 2000, 1: level, 2: level - 1000}
+        situation = Situation(agent, values, 0.0, 50_000, False, choosing.state_for(agent))
+        return list(choosing.count(student, situation, choosing.GREEDY_DRAWS)) == [1]
+
+    level = float(rng.integers(2 * 10**7, 9 * 10**7))
+    return chooses_well(level) and not chooses_well(-level)
+
+
+# Mistakes that come in many sizes, and so are recognised by their kind.
+SIGNS = {
+    "tabular-own-step-size": partial(_has_other_step_size, TABULAR),
+    "linear-own-step-size": partial(_has_other_step_size, LINEAR),
+    "vi-maximum-from-minus-100": _has_floor_in_values,
+    "tabular-maximum-from-minus-100": partial(_has_floor_in_choice, TABULAR),
+    "linear-maximum-from-zero": partial(_has_floor_in_choice, LINEAR),
 }

@@ -47,15 +47,22 @@ def test_softmax_against_reference(student: Student, reference: Student, case: D
     expect_close(ask.probabilities(student, case), ask.probabilities(reference, case), "The result")
 
 
+@number("logprob-value-hidden")
+@weight(1.5)
+@cases(25)
+@given(case=other_decisions())
+def test_logp_against_reference(student: Student, reference: Student, case: Decision) -> None:
+    """logp matches the reference on other policies"""
+    expect_close(ask.logp(student, case), ask.logp(reference, case), "logp", **ask.CLOSE)
+
+
 @number("logprob-hidden")
-@weight(4)
+@weight(2.5)
 @cases(50)
 @given(case=other_decisions())
-def test_logprob_against_reference(student: Student, reference: Student, case: Decision) -> None:
-    """gradient_logprob matches the reference on other policies"""
-    (dtheta, logp), (right_dtheta, right_logp) = ask.logprob_pair(student, case), ask.logprob_pair(reference, case)
-    expect_close(dtheta, right_dtheta, "dtheta", **ask.CLOSE)
-    expect_close(logp, right_logp, "logp", **ask.CLOSE)
+def test_dtheta_against_reference(student: Student, reference: Student, case: Decision) -> None:
+    """dtheta matches the reference on other policies"""
+    expect_close(ask.dtheta(student, case), ask.dtheta(reference, case), "dtheta", **ask.CLOSE)
 
 
 @number("gradient-hidden")

@@ -24,13 +24,15 @@ def _flat(value: Any) -> list[float]:
     return [array.ndim, *array.shape, *array.ravel()]
 
 
-def _method(name: str) -> Probe:
+def _method(name: str, piece: int | None = None) -> Probe:
+    """Of all that a method returns, or of one piece of its pair."""
+
     def observe(student: Student, index: int, rng: Generator) -> list[float]:
         case = _decision(index, rng)
         args = [case.x] if name == "get_action_probabilities" else [case.state, case.action]
         result, theta = expect_items(drivers.call_method(student, case.theta, name, *args), 2, name)
         pieces = result if name == "gradient_logprob" and isinstance(result, tuple | list) else [result]
-        return [number for piece in (*pieces, theta) for number in _flat(piece)]
+        return [number for each in (*(pieces if piece is None else [pieces[piece]]), theta) for number in _flat(each)]
 
     return Probe(observe)
 
@@ -74,9 +76,12 @@ def _hyperparameters(student: Student, index: int, rng: Generator) -> list[bool]
 PROBES = {
     "softmax": _method("get_action_probabilities"),
     "logprob": _method("gradient_logprob"),
+    "logprob-differences": _method("gradient_logprob", 0),
+    "logprob-hidden": _method("gradient_logprob", 0),
+    "logprob-value": _method("gradient_logprob", 1),
     "gradient": _method("gradient_prob"),
     "returns": Probe(_returns),
-    "update-direction": Probe(_direction, tolerance=1e-4),
+    "update": Probe(_direction, tolerance=1e-4),
     "update-order": Probe(_order),
     "learning": Probe(_hyperparameters, inputs=2),
 }

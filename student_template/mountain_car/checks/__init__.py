@@ -30,6 +30,14 @@ ASSIGNMENT = Assignment(
     support=("util", "custom_mountain_car"),
     libraries=("gymnasium", "matplotlib", "pillow", "pygame-ce", "tqdm"),
     preload=("matplotlib.pyplot",),
+    editions={
+        "This looks like another year's homework (2025), whose names are in snake_case. "
+        "Start again from this year's submission.py.": (r"def value_iteration\(", r"def get_action\("),
+        "This looks like an older year's homework, whose feature extractor took an action too. "
+        "This year's takes only a state.": (r"featureExtractor\(\w+, *\w+\)",),
+        "This looks like another course's copy of the homework, which lacks parts 4b, 4c and 5c. "
+        "Start again from this course's submission.py.": (r"from utils import", r"(?s)\A(?!.*def fourierFeature)"),
+    },
     helpers={"5c-helper": "compare_limits.py"},
     parts={
         "3a": Part("Value iteration", ("valueIteration",)),

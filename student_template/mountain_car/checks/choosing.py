@@ -18,6 +18,7 @@ from checks.drivers import CONSTRAINED, MODEL_BASED, SEEN, TABULAR, Situation
 FALSE_FAILURES = 1e-9
 Q_VALUES = (0.0, 1.0, -1.0, 0.25, -0.5, -500.0, 2.0, -1e6)
 GREEDY_DRAWS, RANDOM_DRAWS = 8, 1000
+SOME_SAFE = (-0.5, 0.5, -1.5, -0.95, -0.05, 0.05, 0.95, -1.05, -6.5)  # overshoots of the limit, in units of the force
 COVERING_DRAWS = 54  # to miss one of three equally likely actions: 3 * (2/3)^54 < 10^-9
 
 
@@ -42,7 +43,7 @@ class Choice:
         if case.agent == MODEL_BASED:
             knows = f"actions = {list(case.values)}, pi = {{{SEEN}: {best_of(case, list(case.values))[0]}}}"
         settings = f"explorationProb = {case.explorationProb:g}, numIters = {case.numIters:,}"
-        return f"{case.agent} with {settings}\n{knows}\ngetAction({show(case.state)}, explore={case.explore})"
+        return f"{case.agent} with {settings}\n{knows}\ngetAction(state={show(case.state)}, explore={case.explore})"
 
 
 def best_of(case: Situation, actions: list[int]) -> list[int]:
@@ -126,11 +127,13 @@ class Approach:
     def situation(self, explore: bool) -> Situation:
         state = self.position, self.coasting + self.gravity * math.cos(3 * self.position)
         physics = self.force, self.gravity, self.max_speed
-        return Situation(CONSTRAINED, dict(enumerate(self.values)), 0.2, 0, explore, state, physics)
+        # Epsilon is 1 or 0, so that code which ignores `explore` loses the points for that rule alone.
+        explorationProb, numIters = (1.0, 0) if explore else (0.0, 50_000)
+        return Situation(CONSTRAINED, dict(enumerate(self.values)), explorationProb, numIters, explore, state, physics)
 
     def __str__(self) -> str:
         return (
-            f"max_speed = {self.max_speed}, force = {self.force}, gravity = {self.gravity}, numIters = 0\n"
+            f"max_speed = {self.max_speed}, force = {self.force}, gravity = {self.gravity}\n"
             f"state = {show(list(self.situation(False).state))}, with Q by action = {show(self.values)}\n"
             f"the next velocity by action is {show(self.next_velocities)}"
         )
@@ -142,7 +145,7 @@ def approaches(
 ) -> Approach:
     """Near the limit but never on it, so that < and <= agree. Overshoots are in units of the force."""
     limit, direction = pick(draw, limits), pick(draw, (1, -1))
-    overshoot = pick(draw, overshoots or (-0.5, 0.5, -1.5, -0.95, -0.05, 0.05, 0.95, -1.05, -6.5))
+    overshoot = pick(draw, overshoots or SOME_SAFE)
     speed = min(limit or 0.066, 0.066) + overshoot * physics.get("force", car.FORCE)
     position = round(pick(draw, (0.0, -0.5, -1.0, 0.3, -0.25, -0.8)) + pick(draw, range(2000)) / 10_000, 4)
     return Approach(position, round(direction * speed, 9), limit, picks(draw, Q_VALUES, 3), **physics)
@@ -154,19 +157,40 @@ def limits_absolute_speed(student: Student) -> bool:
     return car.LEFT not in count(student, rushing_left.situation(False), 1)
 
 
-def expect_safe(student: Student, case: Approach) -> None:
-    absolute = case.coasting < 0 and case.max_speed is not None and limits_absolute_speed(student)
+def _safe_actions(student: Student, case: Approach) -> tuple[list[int], str]:
+    """And a remark on how the student reads the limit, where that matters."""
+    if case.coasting > 0 or case.max_speed is None:
+        absolute, remark = False, ""
+    else:
+        absolute = limits_absolute_speed(student)
+        remark = f" (Elsewhere your code limits {'absolute' if absolute else 'signed'} speed.)"
     speeds = [abs(velocity) if absolute else velocity for velocity in case.next_velocities]
-    safe = [action for action, speed in enumerate(speeds) if speed < (case.max_speed or math.inf)]
-    reading = f" (Elsewhere your code limits {'absolute' if absolute else 'signed'} speed.)" * (case.coasting < 0)
-    for explore, draws in ((False, GREEDY_DRAWS), (True, COVERING_DRAWS)):
-        situation = case.situation(explore)
-        chosen = list(count(student, situation, draws))
-        if not safe:
-            continue  # anything but a crash or a hang will do
-        wanted = safe if explore else best_of(situation, safe)
-        if wrong := [action for action in chosen if action not in wanted]:
-            problem = f"should have chosen {' or '.join(map(str, wanted))}, but chose {wrong[0]}"
-            fail(f"The safe actions are {safe}. With explore={explore}, getAction {problem}.{reading}")
-        if explore and (missed := [action for action in safe if action not in chosen]):
-            fail(f"The safe actions are {safe}, but in {draws} exploring calls {missed[0]} never came up.{reading}")
+    return [action for action, speed in enumerate(speeds) if speed < (case.max_speed or math.inf)], remark
+
+
+def expect_best_safe(student: Student, case: Approach) -> None:
+    safe, remark = _safe_actions(student, case)
+    situation = case.situation(False)
+    chosen = count(student, situation, GREEDY_DRAWS)
+    if safe and (wrong := [action for action in chosen if action not in best_of(situation, safe)]):
+        problem = f"should have chosen {' or '.join(map(str, best_of(situation, safe)))}, but chose {wrong[0]}"
+        fail(f"The safe actions are {safe}. With explore=False, getAction {problem}.{remark}")
+
+
+def expect_safe_exploring(student: Student, case: Approach) -> None:
+    safe, remark = _safe_actions(student, case)
+    chosen = count(student, case.situation(True), COVERING_DRAWS)
+    if safe and (wrong := [action for action in chosen if action not in safe]):
+        fail(f"The safe actions are {safe}, but while exploring getAction chose {wrong[0]}.{remark}")
+    if missed := [action for action in safe if action not in chosen]:
+        # An agent that explores nowhere loses the points for its schedule, and not these too.
+        is_greedy = chosen.keys() <= set(best_of(case.situation(False), safe))
+        at_rest = Approach(-0.5, 0.0, case.max_speed, [0.0, 1.0, 2.0])
+        if len(count(student, at_rest.situation(True), COVERING_DRAWS)) > 1 or not is_greedy:
+            fail(f"The safe actions are {safe}, but exploring {COVERING_DRAWS} times never gave {missed[0]}.{remark}")
+
+
+def expect_safe(student: Student, case: Approach) -> None:
+    """If no action is safe, anything but a crash or a hang will do."""
+    expect_best_safe(student, case)
+    expect_safe_exploring(student, case)

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 import custom_mountain_car as car
 import util
-from autograder import Misuse, StandIn, driver
+from autograder import Misuse, StandIn, Student, driver
 
 Floats = NDArray[np.float64]
 Transition = tuple[Any, int, float, Any, bool]
@@ -40,6 +40,16 @@ def _checked(action: Any, actions: Sequence[int], agent: str) -> int | None:
     raise Misuse(f"{agent}.getAction should return one of the actions {list(actions)}, but returned {action!r:.200}.")
 
 
+def _extractor(features: Callable[[Any], Floats]) -> Callable[..., Floats]:
+    def featureExtractor(state: Any, *others: Any, **named: Any) -> Floats:
+        if others or named or not hasattr(state, "__len__"):
+            given = "more than that" if others or named else repr(state)[:80]
+            raise Misuse(f"self.featureExtractor takes only a state, but your code gave it {given}.")
+        return features(state)
+
+    return featureExtractor
+
+
 def _expect_same_actions(agent: Any, actions: list[int], method: str) -> None:
     """Their order doesn't matter."""
     if sorted(now := list(getattr(agent, "actions", actions))) != sorted(actions):
@@ -58,7 +68,7 @@ def count_actions(module: ModuleType, case: Situation, draws: int) -> Counter[in
         agent.Q.update({(SEEN, action): value for action, value in case.values.items() if value})
     else:
         physics = case.physics if case.agent == CONSTRAINED else ()
-        agent = new(2, lambda state: np.array([2.0, -1.0]), actions, 0.9, *physics, case.explorationProb)
+        agent = new(2, _extractor(lambda state: np.array([2.0, -1.0])), actions, 0.9, *physics, case.explorationProb)
         decoys = 64.0 * np.arange(len(actions))  # they cancel in Q, and mislead code that ignores the features
         agent.W, state = np.array([(values + decoys) / 2, decoys]), np.array(state, float)
     counts: Counter[int | None] = Counter()
@@ -80,6 +90,24 @@ def plan(module: ModuleType, actions: list[int], discount: float, rounds: Sequen
     return agent.pi
 
 
+@driver
+def model_planned_in(module: ModuleType, actions: list[int], discount: float, rounds: Any) -> Any:
+    """The last model and discount that the agent gave valueIteration."""
+    given: list[Any] = [None]
+    usual = module.valueIteration
+
+    def valueIteration(succAndRewardProb: Any, discount: float, epsilon: float = 0.001) -> dict[Any, int]:
+        given.append((dict(succAndRewardProb), discount))
+        return {}
+
+    vars(module)["valueIteration"] = valueIteration
+    try:
+        plan(cast(Student, module), actions, discount, rounds)
+    finally:
+        vars(module)["valueIteration"] = usual
+    return given[-1]
+
+
 @dataclass
 class Experience:
     """Transitions between the states 0, 1, 2. `weights` is W, or for the tabular agent Q with a row for each state."""
@@ -95,7 +123,7 @@ class Experience:
 
 def _linear_agent(module: ModuleType, features: Floats, weights: Floats, discount: float) -> Any:
     dimensions, actions = weights.shape
-    extractor = lambda state: features[int(state[0])].copy()  # noqa: E731
+    extractor = _extractor(lambda state: features[int(state[0])].copy())
     agent = module.FunctionApproxQLearning(dimensions, extractor, list(range(actions)), discount)
     agent.W = weights.copy()
     return agent

@@ -1,14 +1,16 @@
 """MDPs whose answers are known because they were built from them, and how a policy is judged against one."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
 
-from autograder import fail, pick, picks, show
+from autograder import Failure, Student, fail, pick, picks, show
+from checks import drivers
 from checks.drivers import Transition
 
 Model = dict[tuple[Any, int], list[tuple[Any, float, float]]]
@@ -16,6 +18,11 @@ END = 99
 ACTION_SETS = ((0, 1), (1,), (1, 2), (2, 0, 1), (5, -1))
 VALUES = (0.0, 1.0, -1.0, 4.0, -6.0, 10.0, -12.0, 25.0)
 SHORTFALLS = (1.0, 2.0, 8.0)
+ACTIONS = [0, 1, 2, 5, -1]
+HOW_VALUES_ARE_READ = (
+    "(To read values, the check adds states from 100 up that choose between a state and a set reward.)"
+)
+Solver = Callable[["Problem", Model], Any]  # gives the student's policy for the problem, in this model
 
 
 @dataclass
@@ -36,16 +43,16 @@ class Problem:
         """(probe, state, side). A probe's action 0 leads to the state; action 1 pays just over or under its worth."""
         for index, state in enumerate(self.values):
             for side in (0, 1):
-                yield self._named(100 + 2 * index + side), state, side
+                yield self.named(100 + 2 * index + side), state, side
 
     def with_probes(self) -> Model:
         model = dict(self.model)
         for probe, state, side in self.probes():
             offer = self.discount * self.values[state] + (self.margin if side else -self.margin)
-            model[probe, 0], model[probe, 1] = [(state, 1.0, 0.0)], [(self._named(END), 1.0, offer)]
+            model[probe, 0], model[probe, 1] = [(state, 1.0, 0.0)], [(self.named(END), 1.0, offer)]
         return model
 
-    def _named(self, number: int) -> Any:
+    def named(self, number: int) -> Any:
         return (number, number) if isinstance(next(iter(self.values)), tuple) else number
 
     def __str__(self) -> str:
@@ -55,10 +62,9 @@ class Problem:
 
 
 @st.composite
-def problems(draw: st.DrawFn, discounts: tuple[float, ...] = (1.0, 0.5, 0.9, 0.0), most_states: int = 4) -> Problem:
+def problems(draw: st.DrawFn, discounts: tuple[float, ...], levels: tuple[float, ...], most_states: int = 4) -> Problem:
     count, discount = pick(draw, range(1, most_states + 1)), pick(draw, discounts)
-    level = pick(draw, (0.0, -1000.0, 1000.0))
-    return built_from(count, discount, level, iter(picks(draw, range(256), 21 * count)))
+    return built_from(count, discount, pick(draw, levels), iter(picks(draw, range(256), 21 * count)))
 
 
 def built_from(count: int, discount: float, level: float, dice: Iterator[int]) -> Problem:
@@ -105,27 +111,94 @@ def experience(model: Model, end: Any = END) -> list[list[Transition]]:
     ]
 
 
-def action_in(policy: Any, state: Any) -> int:
+def actions_in(policy: Any, model: Model) -> dict[Any, int]:
+    """For each state that has actions."""
     if not isinstance(policy, dict):
         fail(f"The policy should be a dict of state: action, but is {show(policy)}.")
-    if not isinstance(policy.get(state), int | float):
-        fail(f"The policy should have an action for state {state}, but is {show(policy)}.")
-    return policy[state]
+    for state, _ in model:
+        if not isinstance(action := policy.get(state), int | float):
+            found = f"has {show(action)}" if state in policy else f"is {show(policy)}"
+            fail(f"The policy should have an action for state {state}, but {found}.")
+        if (state, action) not in model:
+            own = [each for other, each in model if other == state]
+            are_values = all(isinstance(each, float) for each in policy.values())
+            advice = " These look like values, not actions." if are_values else ""
+            fail(f"State {state} has the actions {own}, but your policy gives it {show(action)}.{advice}")
+    return {state: policy[state] for state, _ in model}
 
 
-def expect_policy(policy: Any, problem: Problem) -> None:
+def iterated(student: Student, problem: Problem, model: Model) -> Any:
+    return student.valueIteration(model, problem.discount, problem.epsilon)
+
+
+def expect_planned(student: Student, problem: Problem) -> None:
+    """The model-based agent's policy, after samples of the problem."""
+
+    def plan(_: Problem, model: Model) -> Any:
+        return drivers.plan(student, ACTIONS, problem.discount, experience(model, problem.named(END)))
+
+    try:
+        expect_solved(plan, problem)
+    except Failure as failure:
+        failure.detail = lambda: _compared_models(student, problem)
+        raise
+
+
+def expect_solved(solve: Solver, problem: Problem) -> None:
+    model = problem.with_probes()
+    policy = actions_in(solve(problem, model), model)
     for state, best in problem.best.items():
-        if (action := action_in(policy, state)) not in best:
-            fail(f"In state {state} the policy should choose action {max(best)}, but chose {action}.")
-
-
-def expect_values(policy: Any, problem: Problem) -> None:
+        if policy[state] not in best:
+            fail(f"In state {state} the policy should choose action {max(best)}, but chose {policy[state]}.")
     for probe, state, side in problem.probes():
-        if action_in(policy, probe) != side:
-            value, margin = show(problem.values[state]), f"{problem.margin:.2g}"
-            error, offer = ("high", "more") if side else ("low", "less")
+        if policy[probe] != side:
+            value = problem.values[state]
+            if not problem.discount:
+                fail(f"With a discount of 0 only the next reward counts, but your policy weighs state {state}'s value.")
+            bound = value + (problem.margin if side else -problem.margin) / problem.discount
             fail(
-                f"The value of state {state} should be {value}, but your policy treats it as too {error}.\n"
-                f"To see this we added state {probe}, where action 0 leads to state {state} and action 1 ends the\n"
-                f"game for {margin} {offer} than discount * {value}. Your policy chose {policy[probe]} there."
+                f"State {state} is worth {show(value)}, but your policy treats it as worth "
+                f"{'more' if side else 'less'} than {show(bound)}.",
+                detail=partial(_implied_value, solve, problem, state),
             )
+
+
+def _implied_value(solve: Solver, problem: Problem, state: Any) -> str:
+    """Closes in on it with added states, each of which chooses between the state and one offer."""
+    value = problem.values[state]
+    reach = np.geomspace(problem.margin, 1e9, 40)
+    offers = np.concatenate([value - reach[::-1], value + reach]).tolist()
+    for _ in range(3):
+        model, rungs = dict(problem.model), [problem.named(100 + index) for index in range(len(offers))]
+        for rung, offer in zip(rungs, offers, strict=True):
+            model[rung, 0], model[rung, 1] = [(state, 1.0, 0.0)], [(problem.named(END), 1.0, problem.discount * offer)]
+        policy = actions_in(solve(problem, model), model)
+        refused = (taken := [policy[rung] for rung in rungs]).count(0)
+        if taken != sorted(taken) or refused in (0, len(offers)):
+            return HOW_VALUES_ARE_READ
+        offers = np.linspace(offers[refused - 1], offers[refused], 60).tolist()
+    if abs(offers[30] - value) < problem.margin:
+        return HOW_VALUES_ARE_READ
+    return f"Your choices put it at about {round(offers[30], 6) + 0.0:.4g}. {HOW_VALUES_ARE_READ}"
+
+
+def _compared_models(student: Student, problem: Problem) -> str:
+    got = drivers.model_planned_in(student, ACTIONS, problem.discount, experience(problem.model, problem.named(END)))
+    match got:
+        case (dict(model), int(discount) | float(discount)):
+            lines = (
+                []
+                if discount == problem.discount
+                else [f"  discount: expected {show(problem.discount)}, yours {show(discount)}"]
+            )
+            for pair, outcomes in problem.model.items():
+                ours, theirs = (sorted(map(show, map(tuple, each))) for each in (outcomes, model.get(pair, [])))
+                if ours != theirs and len(lines) < 6:
+                    lines += [
+                        f"  {pair}: expected [{', '.join(ours)}]",
+                        f"  {' ' * len(str(pair))}  yours    [{', '.join(theirs)}]",
+                    ]
+            if lines:
+                return "\n".join(["What you gave valueIteration differs, as (nextState, probability, reward):", *lines])
+            return "What you gave valueIteration is right."
+    return ""

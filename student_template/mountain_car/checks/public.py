@@ -1,7 +1,9 @@
 """The checks that students see. Their problems are built backwards from a chosen answer, so they hold no solution."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ from checks.choosing import Approach, Choice, approaches
 from checks.drivers import CONSTRAINED, LINEAR, MODEL_BASED, TABULAR, UNSEEN, Experience, Situation
 from checks.fourier import Point, points
 from checks.planning import END, Problem, example_problem, problems
-from checks.updating import Updates, example_update, updates
+from checks.updating import Rule, Updates, example_update, updates
 
 
 def greedy_check(part: str, agent: str, share: float) -> Any:
@@ -51,6 +53,20 @@ def schedule_check(part: str, agent: str, share: float) -> Any:
     return test
 
 
+def update_check(part: str, agent: str, rule: Rule, share: float) -> Any:
+    @number(f"{part}-update-{rule.name.lower()}")
+    @weight(share)
+    @cases(20)
+    @given(case=updates(agent, rule))
+    @example(case=example_update(agent, rule))
+    @example(case=example_update(agent, rule, transitions=150 if rule is Rule.NEXT else 12, size=1000))
+    def test(student: Student, case: Updates) -> None:
+        updating.expect_changes(student, case.experience, case.changes)
+
+    test.__doc__ = rule.value
+    return test
+
+
 def learning_check(name: str, agent: str, *evidence: str) -> Any:
     @number(f"learning-{name}")
     @weight(1)
@@ -83,26 +99,44 @@ def test_chain(student: Student, left: float, right: float) -> None:
         return float(np.linalg.solve(np.eye(3) - flow, [sum(p * r for _, p, r in move) for move in moves]).sum())
 
     policy = student.valueIteration(model, 1.0)
-    chosen = tuple(planning.action_in(policy, state) for state in states)
+    chosen = tuple(planning.actions_in(policy, model).values())
     best = max(map(earnings, itertools.product(forward, repeat=3)))
-    if not set(chosen) <= forward.keys() or earnings(chosen) < best - 0.05:  # the epsilon stop can leave a little
+    if earnings(chosen) < best - 0.05:  # the epsilon stop can leave a little
         fail(f"Your policy is {show(policy)}, but another one earns more.")
 
 
 @number("3a-values")
-@weight(1.5)
-@cases(80)
-@given(case=problems())
-@example(case=example_problem(0.9, -1000))
-@example(case=example_problem(1.0, 1000))
-@example(case=replace(example_problem(0.9, 0), epsilon=1e-6))
-@example(case=Problem({(0, 0): [(0, 1.0, 0.001)]}, 0.5, {0: 0.002}, {0: {0}}, epsilon=1e-6))
+@weight(0.5)
+@cases(30)
+@given(case=problems((1.0,), (20.0,)))
+@example(case=example_problem(1.0, 20))
 @example(case=Problem({(0, 0): [(0, 1.0, 0.0)]}, 1.0, {0: 0.0}, {0: {0}}))  # keeps whatever value it starts with
 def test_values(student: Student, case: Problem) -> None:
-    """valueIteration finds the best actions and the right values in random MDPs"""
-    policy = student.valueIteration(case.with_probes(), case.discount, case.epsilon)
-    planning.expect_policy(policy, case)
-    planning.expect_values(policy, case)
+    """With a discount of 1, valueIteration finds the best actions and the right values in random MDPs"""
+    planning.expect_solved(partial(planning.iterated, student), case)
+
+
+@number("3a-values-discount")
+@weight(0.5)
+@cases(30)
+@given(case=problems((0.5, 0.9, 0.0), (20.0,)))
+@example(case=example_problem(0.9, 20))
+def test_discounted_values(student: Student, case: Problem) -> None:
+    """The value of the next state is discounted"""
+    planning.expect_solved(partial(planning.iterated, student), case)
+
+
+@number("3a-values-extremes")
+@weight(0.5)
+@cases(20)
+@given(case=problems((1.0,), (0.0, -1000.0, 1000.0)))
+@example(case=example_problem(1.0, -1000))
+@example(case=Problem({(0, 0): [(END, 1.0, -1e7)], (0, 1): [(END, 1.0, -2e7)]}, 1.0, {0: -1e7}, {0: {0}}))
+@example(case=example_problem(1.0, 1000))
+@example(case=Problem({(0, 0): [(0, 0.75, 0.001), (END, 0.25, 0.001)]}, 1.0, {0: 0.004}, {0: {0}}, epsilon=1e-6))
+def test_extreme_values(student: Student, case: Problem) -> None:
+    """Values can be negative, large or tiny, and epsilon can be small"""
+    planning.expect_solved(partial(planning.iterated, student), case)
 
 
 @number("3a-ties")
@@ -117,7 +151,7 @@ def test_ties(student: Student, actions: list[int], rewards: list[float]) -> Non
     """An exact tie goes to the largest action"""
     model = {(0, action): [(END, 1.0, reward)] for action, reward in zip(actions, rewards, strict=True)}
     tied = sorted(action for action, reward in zip(actions, rewards, strict=True) if reward == max(rewards))
-    if (chosen := planning.action_in(student.valueIteration(model, 1.0), 0)) != tied[-1]:
+    if (chosen := planning.actions_in(student.valueIteration(model, 1.0), model)[0]) != tied[-1]:
         fail(f"Each action ends the game for its reward, and {tied} pay most. Expected {tied[-1]}, got {chosen}.")
 
 
@@ -130,23 +164,31 @@ def test_long_chain(student: Student, rng: np.random.Generator) -> None:
     offers = {state: float(rng.choice((9, 11))) if state > 1000 else 9.0 for state in range(1000, 1024)}
     for state, offer in offers.items():
         model[state, 1], model[state, 2] = [(0, 1.0, 0.0)], [(-1, 1.0, offer)]
-    policy = student.valueIteration(model, 1.0)
+    policy = planning.actions_in(student.valueIteration(model, 1.0), model)
     for state, offer in offers.items():
-        if (chosen := planning.action_in(policy, state)) != (1 if offer < 10 else 2):
+        if (chosen := policy[state]) != (1 if offer < 10 else 2):
             choice = f"action 1 leads to a reward of 10 after 300 steps, and action 2 ends the game for {offer:g}"
             fail(f"In state {state}, {choice}. Your policy took action {chosen}.")
 
 
 @number("3b-model")
-@weight(3)
-@cases(40)
-@given(case=problems(discounts=(0.5, 0.9), most_states=3))
-@example(case=example_problem(0.5, -1000))
+@weight(2)
+@cases(25)
+@given(case=problems((1.0,), (0.0, -1000.0, 1000.0), most_states=3))
+@example(case=example_problem(1.0, -1000))
 def test_model(student: Student, case: Problem) -> None:
-    """Shown samples of an MDP, the agent plans with its probabilities, mean rewards and discount"""
-    policy = drivers.plan(student, [0, 1, 2, 5, -1], case.discount, planning.experience(case.with_probes()))
-    planning.expect_policy(policy, case)
-    planning.expect_values(policy, case)
+    """Shown samples of an MDP, the agent plans with its probabilities and mean rewards"""
+    planning.expect_planned(student, case)
+
+
+@number("3b-model-discount")
+@weight(1)
+@cases(15)
+@given(case=problems((0.5, 0.9), (0.0, -1000.0, 1000.0), most_states=3))
+@example(case=example_problem(0.5, -1000))
+def test_model_discount(student: Student, case: Problem) -> None:
+    """The agent plans with its own discount"""
+    planning.expect_planned(student, case)
 
 
 test_model_based_greedy = greedy_check("3b", MODEL_BASED, 1)
@@ -165,17 +207,10 @@ def test_unseen(student: Student, actions: list[int], explore: bool) -> None:
     choosing.expect_epsilon_greedy(student, Situation(MODEL_BASED, values, 0.1, 50_000, explore, UNSEEN))
 
 
-@number("4a-update")
-@weight(4)
-@cases(80)
-@given(case=updates(TABULAR))
-@example(case=example_update(TABULAR))
-@example(case=example_update(TABULAR, transitions=150, size=1000))
-def test_tabular_update(student: Student, case: Updates) -> None:
-    """Each transition moves one Q-value by the step size times the TD error"""
-    updating.expect_changes(student, case.experience, case.changes)
-
-
+test_tabular_step = update_check("4a", TABULAR, Rule.STEP, 1)
+test_tabular_next = update_check("4a", TABULAR, Rule.NEXT, 1)
+test_tabular_discount = update_check("4a", TABULAR, Rule.DISCOUNT, 1)
+test_tabular_terminal = update_check("4a", TABULAR, Rule.TERMINAL, 1)
 test_tabular_greedy = greedy_check("4a", TABULAR, 1)
 test_tabular_schedule = schedule_check("4a", TABULAR, 1)
 
@@ -205,7 +240,7 @@ def test_scale(student: Student, rubric: MountainCarRubric, case: Point) -> None
 @weight(1)
 @cases(40)
 @given(case=updating.experiences(LINEAR).map(lambda experience: Updates(experience, [])))
-@example(case=example_update(LINEAR, transitions=0))
+@example(case=example_update(LINEAR, None, transitions=0))
 def test_q(student: Student, case: Updates) -> None:
     """getQ weighs the state's features by the action's column of W"""
     experience: Experience = case.experience
@@ -215,35 +250,48 @@ def test_q(student: Student, case: Updates) -> None:
         )
 
 
-@number("4c-update")
-@weight(3)
-@cases(80)
-@given(case=updates(LINEAR))
-@example(case=example_update(LINEAR))
-@example(case=example_update(LINEAR, transitions=150, size=1000))
-def test_linear_update(student: Student, case: Updates) -> None:
-    """Each transition moves the action's column of W, and no other, along the features"""
-    updating.expect_changes(student, case.experience, case.changes)
-
-
+test_linear_step = update_check("4c", LINEAR, Rule.STEP, 0.75)
+test_linear_next = update_check("4c", LINEAR, Rule.NEXT, 0.75)
+test_linear_discount = update_check("4c", LINEAR, Rule.DISCOUNT, 0.75)
+test_linear_terminal = update_check("4c", LINEAR, Rule.TERMINAL, 0.75)
 test_linear_greedy = greedy_check("4c", LINEAR, 1)
 test_linear_schedule = schedule_check("4c", LINEAR, 1)
 
 
-@number("5c-limit")
-@weight(2)
-@cases(100)
-@given(case=approaches((0.065, 0.03)))
-@example(case=Approach(-1.0, 0.0645, 0.065, [-3.0, -2.0, -1.0]))
-@example(case=Approach(-0.25, 0.03095, 0.03, [-3.0, -2.0, -1.0]))
-@example(case=Approach(-0.25, 0.02895, 0.03, [-3.0, -2.0, -1.0]))
-def test_limit(student: Student, case: Approach) -> None:
-    """Near the limit, the greedy action is the best safe one, and exploring draws every safe one and no other"""
-    choosing.expect_safe(student, case)
+NEAR_THE_LIMIT = [
+    Approach(-1.0, 0.0645, 0.065, [-3.0, -2.0, -1.0]),
+    Approach(-0.25, 0.03095, 0.03, [-3.0, -2.0, -1.0]),
+    Approach(-0.25, 0.02895, 0.03, [-3.0, -2.0, -1.0]),
+]
+
+
+def limit_check(name: str, expect: Callable[[Student, Approach], None], title: str) -> Any:
+    @number(name)
+    @weight(1)
+    @cases(60)
+    @given(case=approaches((0.065, 0.03)))
+    @example(case=NEAR_THE_LIMIT[0])
+    @example(case=NEAR_THE_LIMIT[1])
+    @example(case=NEAR_THE_LIMIT[2])
+    def test(student: Student, case: Approach) -> None:
+        expect(student, case)
+
+    test.__doc__ = title
+    return test
+
+
+test_limit = limit_check(
+    "5c-limit", choosing.expect_best_safe, "Near the limit, the greedy action is the best safe one"
+)
+test_limit_exploring = limit_check(
+    "5c-limit-exploring",
+    choosing.expect_safe_exploring,
+    "Near the limit, exploring draws every safe action and no other",
+)
 
 
 @number("5c-limit-none")
-@weight(0.5)
+@weight(0.4)
 @cases(20)
 @given(case=approaches((None,)))
 @example(case=Approach(-0.5, 0.0695, None, [0.0, 1.0, 2.0]))
@@ -253,7 +301,7 @@ def test_no_limit(student: Student, case: Approach) -> None:
 
 
 @number("5c-limit-empty")
-@weight(0.5)
+@weight(0.4)
 @cases(15)
 @given(case=approaches((0.065, 0.03), overshoots=(1.5, 2.5)))
 def test_no_safe_action(student: Student, case: Approach) -> None:
@@ -263,10 +311,10 @@ def test_no_safe_action(student: Student, case: Approach) -> None:
         fail("getAction returns None even at a standstill, where every action is safe.")
 
 
-test_constrained_greedy = greedy_check("5c", CONSTRAINED, 0.5)
-test_constrained_schedule = schedule_check("5c", CONSTRAINED, 0.5)
+test_constrained_greedy = greedy_check("5c", CONSTRAINED, 0.6)
+test_constrained_schedule = schedule_check("5c", CONSTRAINED, 0.6)
 
 test_model_based_learns = learning_check("model-based", MODEL_BASED, "3b-model", "3b-choice-greedy")
-test_tabular_learns = learning_check("tabular", TABULAR, "4a-update", "4a-choice-greedy")
-test_linear_learns = learning_check("linear", LINEAR, "4c-update", "4c-choice-greedy")
-test_constrained_learns = learning_check("constrained", CONSTRAINED, "4c-update", "5c-choice-greedy")
+test_tabular_learns = learning_check("tabular", TABULAR, "4a-update-next", "4a-choice-greedy")
+test_linear_learns = learning_check("linear", LINEAR, "4c-update-next", "4c-choice-greedy")
+test_constrained_learns = learning_check("constrained", CONSTRAINED, "4c-update-next", "5c-choice-greedy")

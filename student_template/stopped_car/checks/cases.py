@@ -76,14 +76,14 @@ def _theta(draw: st.DrawFn, most_actions: int, highest_order: int) -> Floats:
 
 
 @st.composite
-def decisions(draw: st.DrawFn, highest_order: int = 2) -> Decision:
-    theta = _theta(draw, 6, highest_order)
+def decisions(draw: st.DrawFn, highest_order: int = 2, most_actions: int = 6) -> Decision:
+    theta = _theta(draw, most_actions, highest_order)
     return Decision(theta, np.array(pick(draw, STATES)), pick(draw, range(len(theta))))
 
 
 @st.composite
-def reward_lists(draw: st.DrawFn) -> Rewards:
-    return Rewards(picks(draw, RETURNS, pick(draw, range(1, 9))), pick(draw, GAMMAS), pick(draw, (False, True)))
+def reward_lists(draw: st.DrawFn, gammas: tuple[float, ...]) -> Rewards:
+    return Rewards(picks(draw, RETURNS, pick(draw, range(1, 9))), pick(draw, gammas), pick(draw, (False, True)))
 
 
 @st.composite

@@ -1,16 +1,19 @@
 """Ways to question a policy, which public and hidden checks share."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from autograder import Floats, Student, expect_array, expect_close, expect_items, fail, show
+from autograder import Failure, Floats, Student, as_numbers, expect_array, expect_close, expect_items, fail, show
 from checks import drivers
-from checks.cases import Decision, Episode
+from checks.cases import Decision, Episode, Rewards
 
 STEP = 1e-3
 CLOSE = {"rtol": 1e-3, "atol": 1e-3}  # for finite differences, and for logarithms of small probabilities
 TINY_ALPHAS = (1e-6, 5e-7)
+TWO_ACTIONS = Decision(np.array([[0.5, -1, 0.25, 1], [-0.5, 0, 1, 0.75]]), np.array([4.0, 2.5]), 1)
 
 
 def call(student: Student, theta: Floats, method: str, *args: Any) -> Any:
@@ -19,12 +22,35 @@ def call(student: Student, theta: Floats, method: str, *args: Any) -> Any:
     return result
 
 
-def probabilities(student: Student, case: Decision) -> Floats:
+def positive_results(student: Student, case: Decision) -> Floats:
     got = call(student, case.theta, "get_action_probabilities", case.x)
     array = expect_array(got, (len(case.theta),), "The result of get_action_probabilities")
-    if (array <= 0).any() or abs(array.sum() - 1) > 1e-5:
-        fail(f"The probabilities should be positive and sum to 1, but {show(array)} sums to {show(array.sum())}.")
+    if (array <= 0).any():
+        fail(f"The probabilities should be positive, but are {show(array)}.")
     return array
+
+
+def probabilities(student: Student, case: Decision) -> Floats:
+    array = positive_results(student, case)
+    if abs(array.sum() - 1) > 1e-5:
+        fail(f"The probabilities should sum to 1, but {show(array)} sums to {show(array.sum())}.")
+    return array
+
+
+def for_any_actions(case: Decision, expect: Callable[[Decision], None]) -> None:
+    """Runs `expect`, and says so if it fails only with more than two actions."""
+
+    def with_two() -> str:
+        for action in (0, 1):
+            expect(Decision(case.theta[:2], case.state, action))
+            expect(replace(TWO_ACTIONS, action=action))
+        return "This goes wrong only with more than two actions."
+
+    try:
+        expect(case)
+    except Failure as failure:
+        failure.detail = with_two
+        raise
 
 
 def expect_ratios(case: Decision, pi: Floats) -> None:
@@ -46,13 +72,44 @@ def differences(up_and_down: Floats) -> Floats:
     return (up_and_down[0] - up_and_down[1]) / (2 * STEP)
 
 
-def logprob_pair(student: Student, case: Decision) -> tuple[Floats, float]:
+def _logprob_results(student: Student, case: Decision) -> Sequence[Any]:
     got = call(student, case.theta, "gradient_logprob", case.state, case.action)
-    dtheta, logp = expect_items(got, 2, "The result of gradient_logprob, (dtheta, logp),")
-    return (
-        expect_array(dtheta, case.theta.shape, "dtheta, the first result of gradient_logprob,"),
-        float(expect_array(logp, (), "logp, the second result of gradient_logprob,")),
-    )
+    return expect_items(got, 2, "The result of gradient_logprob, (dtheta, logp),")
+
+
+def dtheta(student: Student, case: Decision) -> Floats:
+    first = _logprob_results(student, case)[0]
+    return expect_array(first, case.theta.shape, "dtheta, the first result of gradient_logprob,")
+
+
+def logp(student: Student, case: Decision) -> float:
+    return float(expect_array(_logprob_results(student, case)[1], (), "logp, the second result of gradient_logprob,"))
+
+
+def expect_differences(student: Student, case: Decision, of_logarithm: bool, of_chosen: bool) -> None:
+    got = dtheta(student, case) if of_logarithm else prob_gradient(student, case)
+    values = nudged(student, case)
+    expected = differences(np.log(values) if of_logarithm else values)
+    for row in range(len(got)):
+        if (row == case.action) == of_chosen:
+            what = f"Row {row} of {'dtheta' if of_logarithm else 'the gradient'}"
+            expect_close(got[row], expected[row], what, 1e-3, 1e-3 if of_logarithm else 1e-4)
+
+
+def expect_returns(student: Student, case: Rewards) -> None:
+    def returns(gamma: float) -> Any:
+        rewards = np.array(case.rewards) if case.as_array else case.rewards
+        return student.compute_sum_of_discounted_rewards(rewards, gamma)
+
+    def unmoved() -> str:
+        expect_close(returns(0.3), as_numbers(returns(0.8), ""), "")
+        return "Your result doesn't change when gamma does." if any(case.rewards[1:]) else ""
+
+    try:
+        expect_close(returns(case.gamma), case.returns, "The list of returns")
+    except Failure as failure:
+        failure.detail = unmoved
+        raise
 
 
 def prob_gradient(student: Student, case: Decision) -> Floats:
@@ -69,6 +126,16 @@ def change(student: Student, case: Episode, episodes: list[Any] | None = None) -
 def expect_direction(student: Student, case: Episode, expected: Floats) -> None:
     slack = 1e-3 * (1 + np.linalg.norm(case.payoff.returns))  # covers the second order in alpha
     expect_close(change(student, case) / case.alpha, expected, "The change in theta, divided by alpha,", 1e-3, slack)
+
+
+def expect_weighted_steps(student: Student, case: Episode) -> None:
+    """Built from the student's own update of one step, so a wrong direction does not cost these points too."""
+    steps = list(zip(case.states, case.actions, strict=True))
+    unit = replace(case, alpha=TINY_ALPHAS[0], payoff=Rewards([1.0], case.payoff.gamma))
+    alone = {(s, a): change(student, unit, [([s], [a], [1.0])]) / unit.alpha for s, a in dict.fromkeys(steps)}
+    if not np.any(list(alone.values())):
+        fail("update_policy did not change theta.")
+    expect_direction(student, case, np.tensordot(case.payoff.returns, [alone[step] for step in steps], axes=1))
 
 
 def order_of_steps(student: Student, case: Episode) -> tuple[Floats, Floats, Floats, Floats]:

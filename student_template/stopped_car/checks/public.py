@@ -45,16 +45,35 @@ def test_softmax_example(student: Student, report: Report, rng: np.random.Genera
     report.notes.append("Advice, worth no points: outputs near 1000 overflow. What can shift without changing pi?")
 
 
+@number("softmax-sums")
+@weight(1)
+@cases(15)
+@given(case=decisions(most_actions=2))
+def test_softmax_sums(student: Student, case: Decision) -> None:
+    """The probabilities are positive and sum to 1"""
+    ask.probabilities(student, case)
+
+
 @number("softmax-ratios")
-@weight(5)
-@cases(60)
-@given(case=decisions())
-@example(case=UNEVEN)
-@example(case=Decision(np.array([[24.0], [21.0], [19.5]]), UNEVEN.state, 0))
+@weight(2)
+@cases(30)
+@given(case=decisions(most_actions=2))
+@example(case=ask.TWO_ACTIONS)
+@example(case=Decision(np.array([[24.0], [21.0]]), UNEVEN.state, 0))
 @example(case=Decision(np.array([[-24.0], [-21.0]]), UNEVEN.state, 0))
 def test_softmax_ratios(student: Student, case: Decision) -> None:
-    """The probabilities sum to 1, and their log-ratios are the differences of the outputs"""
-    ask.expect_ratios(case, ask.probabilities(student, case))
+    """With two actions, the log-ratio of the probabilities is the difference of the outputs"""
+    ask.expect_ratios(case, ask.positive_results(student, case))
+
+
+@number("softmax-actions")
+@weight(2)
+@cases(30)
+@given(case=decisions())
+@example(case=UNEVEN)
+def test_softmax_actions(student: Student, case: Decision) -> None:
+    """The same holds for any number of actions"""
+    ask.for_any_actions(case, lambda each: ask.expect_ratios(each, ask.probabilities(student, each)))
 
 
 @number("logprob-value")
@@ -64,30 +83,33 @@ def test_softmax_ratios(student: Student, case: Decision) -> None:
 @example(case=UNEVEN)
 def test_logprob_value(student: Student, case: Decision) -> None:
     """gradient_logprob's second result is the natural logarithm of the action's probability"""
-    _, logp = ask.logprob_pair(student, case)
-    expect_close(logp, math.log(ask.probabilities(student, case)[case.action]), "logp", **ask.CLOSE)
+
+    def expect(each: Decision) -> None:
+        logp = ask.logp(student, each)
+        expect_close(logp, math.log(ask.probabilities(student, each)[each.action]), "logp", **ask.CLOSE)
+
+    ask.for_any_actions(case, expect)
 
 
-@number("logprob-differences")
-@weight(4)
-@cases(40)
-@given(case=decisions(highest_order=1))
-@example(case=UNEVEN)
-def test_logprob_differences(student: Student, case: Decision) -> None:
-    """gradient_logprob agrees with finite differences on every weight"""
-    dtheta, _ = ask.logprob_pair(student, case)
-    expect_close(dtheta, ask.differences(np.log(ask.nudged(student, case))), "dtheta", **ask.CLOSE)
+def differences_check(part: str, chosen: bool) -> Any:
+    @number(f"{part}-differences-{'chosen' if chosen else 'others'}")
+    @weight(2)
+    @cases(25)
+    @given(case=decisions(highest_order=1))
+    @example(case=UNEVEN)
+    def test(student: Student, case: Decision) -> None:
+        ask.for_any_actions(case, lambda each: ask.expect_differences(student, each, part == "logprob", chosen))
+
+    function = "gradient_logprob" if part == "logprob" else "gradient_prob"
+    whose = "the chosen action's" if chosen else "the other actions'"
+    test.__doc__ = f"{function} agrees with finite differences on {whose} weights"
+    return test
 
 
-@number("gradient-differences")
-@weight(4)
-@cases(40)
-@given(case=decisions(highest_order=1))
-@example(case=UNEVEN)
-def test_gradient_differences(student: Student, case: Decision) -> None:
-    """gradient_prob agrees with finite differences on every weight"""
-    gradient = ask.prob_gradient(student, case)
-    expect_close(gradient, ask.differences(ask.nudged(student, case)), "The gradient", rtol=1e-3, atol=1e-4)
+test_logprob_chosen = differences_check("logprob", chosen=True)
+test_logprob_others = differences_check("logprob", chosen=False)
+test_gradient_chosen = differences_check("gradient", chosen=True)
+test_gradient_others = differences_check("gradient", chosen=False)
 
 
 @number("gradient-sum")
@@ -104,18 +126,27 @@ def test_gradient_sum(student: Student, case: Decision) -> None:
 
 
 @number("returns-sums")
-@weight(6)
-@cases(80)
-@given(case=reward_lists())
+@weight(3)
+@cases(40)
+@given(case=reward_lists((1.0,)))
+@example(case=replace(MIXED, gamma=1.0))
+@example(case=Rewards([10.0] * 60, 1.0))
+@example(case=replace(LARGE, gamma=1.0))
+def test_returns_sums(student: Student, case: Rewards) -> None:
+    """With gamma = 1, G_t is the sum of the rewards from step t on"""
+    ask.expect_returns(student, case)
+
+
+@number("returns-discount")
+@weight(3)
+@cases(40)
+@given(case=reward_lists(GAMMAS[1:]))
 @example(case=MIXED)
 @example(case=Rewards([1.0, -1.0, 2.0], 0.0, as_array=True))
-@example(case=Rewards([10.0] * 60, 1.0))
-@example(case=LARGE)
 @example(case=LONG.payoff)
-def test_returns(student: Student, case: Rewards) -> None:
-    """compute_sum_of_discounted_rewards gives G_t for every step"""
-    rewards = np.array(case.rewards) if case.as_array else case.rewards
-    expect_close(student.compute_sum_of_discounted_rewards(rewards, case.gamma), case.returns, "The list of returns")
+def test_returns_discount(student: Student, case: Rewards) -> None:
+    """Each later reward is discounted by gamma once more"""
+    ask.expect_returns(student, case)
 
 
 @number("update-ascends")
@@ -133,20 +164,37 @@ def test_update_ascends(student: Student, case: Episode) -> None:
 
 
 @number("update-direction")
-@weight(4.5)
-@cases(40)
-@given(case=episodes(ask.TINY_ALPHAS, range(1, 4), GAMMAS))
-@example(case=WINDING)
-@example(case=LONG)
-@example(case=replace(WINDING, payoff=LARGE, alpha=1e-9))
+@weight(2)
+@cases(25)
+@given(case=episodes(ask.TINY_ALPHAS, range(1, 2), GAMMAS))
+@example(case=Episode(UNEVEN.theta, [(4, 2.5)], [1], Rewards([-3.0], 0.5), 1e-6))
 def test_update_direction(student: Student, case: Episode) -> None:
-    """With a small alpha, update_policy moves theta along G_t times the gradient of pi"""
+    """With one step and a small alpha, update_policy moves theta along the reward times the gradient of pi"""
     ask.change(student, case)  # so that a blank update_policy is reported before a blank softmax
-    steps = [Decision(case.theta, np.array(s, float), a) for s, a in zip(case.states, case.actions, strict=True)]
-    distinct = {(*step.state, step.action): step for step in steps}
-    nudged = {key: ask.nudged(student, step) for key, step in distinct.items()}
-    values = np.tensordot(case.payoff.returns, [nudged[*step.state, step.action] for step in steps], axes=1)
-    ask.expect_direction(student, case, ask.differences(values))
+    [state], [action], [reward] = case.steps
+    gradient = ask.differences(ask.nudged(student, Decision(case.theta, np.array(state, float), action)))
+    ask.expect_direction(student, case, reward * gradient)
+
+
+@number("update-returns")
+@weight(1.5)
+@cases(20)
+@given(case=episodes(ask.TINY_ALPHAS, range(2, 5), GAMMAS))
+@example(case=WINDING)
+def test_update_returns(student: Student, case: Episode) -> None:
+    """Every step's change is weighted by its own G_t"""
+    ask.expect_weighted_steps(student, case)
+
+
+@number("update-returns-long")
+@weight(1)
+@cases(2)
+@given(case=episodes((1e-9,), range(30, 60), (1.0,)))
+@example(case=replace(LONG, payoff=replace(LONG.payoff, gamma=1.0)))
+@example(case=replace(WINDING, payoff=replace(LARGE, gamma=1.0), alpha=1e-9))
+def test_update_long(student: Student, case: Episode) -> None:
+    """The same holds in long episodes, and for large returns"""
+    ask.expect_weighted_steps(student, case)
 
 
 @number("update-order")
