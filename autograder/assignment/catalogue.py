@@ -1,7 +1,7 @@
 """An assignment's known mistakes, its probes and its right variants. All are optional."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -15,7 +15,18 @@ class Mistake(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     part: str
     hint: str
     edits: tuple[tuple[str, str], ...]  # text that occurs once in the solution, and what replaces it
+    credit: Annotated[float, msgspec.Meta(ge=0, lt=1)] | None = None  # in place of the rubric's slip_credit
+    like_a_stub: bool = False  # it behaves as no work does, so it is a slip only if one edit mends it
     long_checks: tuple[str, ...] = ()  # those that must catch it too; `validate` runs no other long check on it
+
+    def with_edits_of(self, other: "Mistake", solution: Path) -> bytes | None:
+        """The solution with both mistakes, unless they edit the same text."""
+        text = self.applied_to(solution).decode()
+        for old, new in other.edits:
+            if text.count(old) != 1 or any(old in mine or mine in old for edit in self.edits for mine in edit if mine):
+                return None
+            text = text.replace(old, new)
+        return text.encode()
 
     def applied_to(self, solution: Path) -> bytes:
         text = solution.read_text(encoding="utf-8-sig")
@@ -41,12 +52,23 @@ def load_mistakes(assignment: LoadedAssignment) -> list[Mistake]:
 
 def load_probes(assignment: LoadedAssignment) -> dict[str, Any]:
     """By the prefix of the checks whose failures they look into."""
-    if not (path := assignment.private_dir / "probes.py").exists():
+    return _from_probes(assignment, "PROBES")
+
+
+def load_signs(assignment: LoadedAssignment) -> dict[str, Any]:
+    """By the mistake whose whole kind they recognise."""
+    return _from_probes(assignment, "SIGNS")
+
+
+def _from_probes(assignment: LoadedAssignment, name: str) -> dict[str, Any]:
+    """A kit has the file only if its rubric names causes everywhere."""
+    path = (assignment.reference_dir or assignment.template_dir / "checks") / "probes.py"
+    if not path.exists():
         return {}
-    probes = getattr(FOLDERS.load("probes", private=True), "PROBES", None)
-    if not isinstance(probes, dict):
-        refuse(path, "PROBES", "PROBES should be a dict of Probes, by the prefix of a check's name.")
-    return probes
+    module = FOLDERS.load("probes", private=True) if assignment.reference_dir else FOLDERS.load("checks.probes")
+    if not isinstance(table := getattr(module, name, {}), dict):
+        refuse(path, name, f"{name} should be a dict.")
+    return table
 
 
 def variant_paths(assignment: LoadedAssignment) -> list[Path]:

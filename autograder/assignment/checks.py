@@ -34,6 +34,7 @@ class Check:
     needs: tuple[str, ...]
     leaderboard: tuple[str, str] | None  # the column and its order
     max_score: float = 0.0
+    is_extra: bool = False
     listed: bool = True  # one whose part is worth nothing is run only for the sake of another
 
     @property
@@ -58,8 +59,15 @@ def load_checks(assignment: LoadedAssignment, rubric: Rubric) -> list[Check]:
         weight_so_far = points_so_far = 0.0
         for test in own:
             weight_so_far += test.weight
-            points = round(weight_so_far * per_weight, 4)  # rounding the running total keeps the part's sum exact
-            checks.append(replace(test, max_score=round(points - points_so_far, 4), listed=rubric.points[part] > 0))
+            points = round(weight_so_far * per_weight, 2)  # rounding the running total keeps the part's sum exact
+            checks.append(
+                replace(
+                    test,
+                    max_score=round(points - points_so_far, 2),
+                    is_extra=part in rubric.extra_credit,
+                    listed=rubric.points[part] > 0,
+                )
+            )
             points_so_far = points
     return checks
 

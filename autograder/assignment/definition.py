@@ -23,6 +23,7 @@ class Assignment:
     support: tuple[str, ...] = ()  # modules of the template that a submission may import
     libraries: tuple[str, ...] = ()  # what it needs besides NumPy and the grader's own, as pip names them
     preload: tuple[str, ...] = ()  # slow modules, which are imported once for all the workers that want them
+    editions: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a note, for code with all these patterns
     helpers: dict[str, str] = field(default_factory=dict)  # `grader.py NAME` runs this script of the kit
 
 

@@ -31,7 +31,15 @@ class Rubric(msgspec.Struct, frozen=True, kw_only=True):
     seed: Seed = 0
     public_seed: Seed = 0
     hidden_visibility: Visibility = "after_published"
+    hints: Literal["gradescope", "everywhere", "after_due_date", "off"] = "gradescope"
+    slip_credit: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.7
+    credit: dict[str, float] = {}  # in place of slip_credit, by the known mistake
+    extra_credit: tuple[str, ...] = ()  # parts that count towards the score and not the maximum
     limits: Limits = Limits()
+
+    @property
+    def max_score(self) -> float:
+        return round(sum(round(points, 2) for part, points in self.points.items() if part not in self.extra_credit), 2)
 
     def statements(self) -> list[str]:
         """Phrases of the blank file that depend on this rubric."""
@@ -79,7 +87,9 @@ def _default(field: msgspec.structs.FieldInfo) -> Any:
 def _converted[R: Rubric](kind: type[R], defaults: dict[str, Any], changes: dict[str, Any], path: Path) -> R:
     try:
         rubric = msgspec.convert(_merged(defaults, changes), kind)
-        if not any(rubric.points.values()):
+        if unknown := [part for part in rubric.extra_credit if part not in rubric.points]:
+            raise ValueError(f"'extra_credit' names '{unknown[0]}'. The parts are {', '.join(rubric.points)}.")
+        if not rubric.max_score:
             raise ValueError("'points' leaves no part worth anything.")
     except ValueError as error:
         raise CannotGrade(f"The rubric {path} can't be used: {str(error).replace('`$.', '`')}") from error
@@ -89,6 +99,11 @@ def _converted[R: Rubric](kind: type[R], defaults: dict[str, Any], changes: dict
 def _merged(defaults: dict[str, Any], changes: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     merged = dict(defaults)
     for key, value in changes.items():
+        if prefix == "credit.":
+            if not (type(value) in (int, float) and 0 <= value < 1):
+                raise ValueError(f"'{prefix}{key}' should be a number from 0 to below 1, but is {value!r}.")
+            merged[key] = value
+            continue
         if key not in defaults:
             raise ValueError(f"unknown key '{prefix}{key}'. The keys there are {', '.join(defaults)}.")
         if isinstance(value, str) and isinstance(defaults[key], int | float):

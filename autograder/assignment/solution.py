@@ -37,6 +37,12 @@ def with_regions_cut(solution: str, not_graded: Collection[str] = ()) -> str:
     return REGION.sub(cut, solution)
 
 
+def with_body(solution: str, function: str, body: str) -> str:
+    """One line in place of that function's regions."""
+    functions = marked_functions(solution)
+    return REGION.sub(lambda region: region[1] + body if functions[region.start()] == function else region[0], solution)
+
+
 def blank_file(assignment: LoadedAssignment, rubric: Rubric) -> bytes:
     """With the phrases that depend on the rubric."""
     parts = assignment.parts
@@ -48,3 +54,17 @@ def blank_file(assignment: LoadedAssignment, rubric: Rubric) -> bytes:
             raise CannotGrade(f"{assignment.solution} should state the default rubric's '{default}'.")
         text = text.replace(default, chosen)
     return text.encode()
+
+
+def outline(tree: ast.Module) -> dict[str, tuple[int, int, str]]:
+    """Each class, function and method, with its line, how many arguments it requires, and its parameters' names."""
+    nodes = [("", node) for node in tree.body]
+    nodes += [(f"{node.name}.", inner) for node in tree.body if isinstance(node, ast.ClassDef) for inner in node.body]
+    found = {}
+    for owner, node in nodes[:5000]:
+        if isinstance(node, ast.ClassDef):
+            found[owner + node.name] = node.lineno, 0, ""
+        elif isinstance(node, ast.FunctionDef):
+            names = [each.arg for each in node.args.posonlyargs + node.args.args]
+            found[owner + node.name] = node.lineno, len(names) - len(node.args.defaults), ", ".join(names)[:500]
+    return found

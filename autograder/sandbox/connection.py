@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from autograder.assignment.importing import FOLDERS
 from autograder.assignment.rubric import Limits
-from autograder.errors import Failure, Halted, HostTrouble, OutOfTime
+from autograder.errors import Failure, Halted, HostTrouble, Misuse, OutOfTime
 from autograder.sandbox import trouble, wire
 from autograder.sandbox.clock import CLOCK
 from autograder.sandbox.hosts import Host, log_tail
@@ -53,7 +53,7 @@ class Connection:
             raise OutOfTime(trouble.NO_TIME_LEFT)
         self.printed = ""
         self.cpu_seconds = 0.0
-        self.statement: int | None = None  # the last one that the first load reached
+        self.reached: int | None = None  # the last statement or edit that the worker began
         self.has_handles = False
         self.owner: Requester = self  # whom handles send their requests to
         self.answer: Callable[[str, Any], Any] | None = None  # for functions that have a stand-in
@@ -85,7 +85,7 @@ class Connection:
         while True:
             reply, value = self._receive()
             if isinstance(reply, wire.Reached):
-                self.statement = reply.statement
+                self.reached = reply.index
             elif isinstance(reply, wire.Asked):
                 self._answer(reply.function, value)
             else:
@@ -98,10 +98,13 @@ class Connection:
     def _answer(self, function: str, arguments: Any) -> None:
         if self.answer is None:
             raise Halted(GARBLED)
+        refusal = f"Your code called {function} with arguments that a right one can't work with."
         try:
             self._send(self.answer(function, arguments))
+        except Halted:
+            raise Halted(refusal) from None
         except (Failure, TypeError, ValueError, LookupError, AttributeError):
-            raise Halted(f"Your code called {function} with arguments that a right one can't work with.") from None
+            self._send(Misuse(refusal))
 
     def _send(self, message: Any) -> None:
         data = pickled(message, self.owner)

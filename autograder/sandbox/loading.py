@@ -15,7 +15,13 @@ GUARD_ADVICE = 'Code that runs your program belongs under `if __name__ == "__mai
 
 
 def prepare(
-    host: Host, sources: tuple[Source, ...], limits: Limits, deadline: float, *, trusted: bool = False
+    host: Host,
+    sources: tuple[Source, ...],
+    limits: Limits,
+    deadline: float,
+    *,
+    trusted: bool = False,
+    compile_only: bool = False,
 ) -> Program:
     """Raises Refusal if they can't be run."""
     program, solution = Program(sources, trusted), sources[0]
@@ -26,13 +32,15 @@ def prepare(
         try:
             with Connection(host, program, limits, deadline) as worker:
                 if not program.code:  # no student code has run yet, so this reply can be believed
-                    code, digest, names, lines, notes = worker.request(Compile(sources))
-                    program = replace(program, code=code, digest=digest, names=tuple(names), notes=tuple(notes))
-                if trusted:
+                    code, digest, names, lines, notes, outline = worker.request(Compile(sources))
+                    program = replace(
+                        program, code=code, digest=digest, names=tuple(names), notes=tuple(notes), outline=outline
+                    )
+                if trusted or compile_only:
                     return program
                 raised = worker.request(program.load(0, first=True))
         except Failure as failure:
-            statement = worker.statement if worker and isinstance(failure, Halted) else None
+            statement = worker.reached if worker and isinstance(failure, Halted) else None
             if statement is None or statement not in range(len(lines)):
                 raise Refusal(f"{solution.notebook or solution.name} can't be loaded. {failure.message}") from None
             program = replace(program, skipped=program.skipped | {statement})
@@ -47,5 +55,5 @@ def prepare(
             f"    {solution.line(lines[statement])}\n  {problem}"
             for statement, problem in sorted(problems.items())[:MAX_ABANDONED]
         ]
-        return replace(program, notes=(*program.notes, *abandoned))
+        return replace(program, notes=(*program.notes, *dict.fromkeys(abandoned)))
     raise Refusal(f"Over {MAX_ABANDONED} top-level statements of {solution.name} hang or crash. {GUARD_ADVICE}")

@@ -1,6 +1,6 @@
 """An upload as the judge holds it: its sources, and what the first load learned about running them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from autograder.sandbox.requests import Load
 from autograder.submission.upload import Source
@@ -14,6 +14,7 @@ class Program:
     digest: str = ""  # of its code, whatever its comments and layout
     names: tuple[str, ...] = ()  # that its top level mentions
     skipped: frozenset[int] = frozenset()  # top-level statements that hung or crashed
+    outline: dict[str, tuple[int, int, str]] = field(default_factory=dict)  # see `assignment.solution.outline`
     notes: tuple[str, ...] = ()
 
     def load(self, seed: int, *, first: bool = False) -> Load:

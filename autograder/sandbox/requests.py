@@ -71,3 +71,20 @@ class UseStandIn(Request, frozen=True):
 
 class TryBreaches(Request, frozen=True):
     secrets: list[str]
+
+
+class StartSearch(Request, frozen=True):
+    """For a mend. The requests that follow, for the failing input, show which lines to edit."""
+
+    functions: tuple[str, ...]  # of the failing part
+    left_alone: tuple[str, ...]  # those of parts that passed
+    given: frozenset[bytes]  # the blank file's lines, without spaces
+    first_edit: int
+
+
+class CountLoops(Request, frozen=True):
+    """How many loop iterations the search has seen. What has been asked until now passed."""
+
+
+class NextEdit(Request, frozen=True):
+    was_mend: bool  # the verdict on the last

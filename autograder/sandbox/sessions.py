@@ -37,11 +37,15 @@ class Conditions:
     seed: int = 0
     reference: Program | None = None
     stand_ins: dict[str, Any] = field(default_factory=dict)  # by the function that each answers for
+    long_runs_program: Program | None = None  # for the `workers` fixture, in place of `program`
 
     def for_reference(self) -> "Conditions":
         assert self.reference is not None
         limits = msgspec.structs.replace(REFERENCE_LIMITS, memory_mb=max(self.limits.memory_mb, Limits().memory_mb))
         return replace(self, program=self.reference, limits=limits, stand_ins={})
+
+    def for_long_runs(self) -> "Conditions":
+        return replace(self, program=self.long_runs_program or self.program)
 
     def with_limits(self, **limits: float) -> "Conditions":
         return replace(self, limits=msgspec.structs.replace(self.limits, **limits))

@@ -2,6 +2,7 @@
 
 import re
 import signal
+import textwrap
 
 from autograder.assignment.rubric import Limits
 from autograder.errors import Absent, Failure, Halted, OutOfTime
@@ -14,21 +15,33 @@ NO_TIME_LEFT = "Time ran out before this check could finish. Look for code that 
 
 
 def failure(reply: Raised | Stuck, program: Program, limits: Limits) -> Failure:
+    found = _failure(reply, program, limits)
+    if reply.frames:
+        found.origin = f"{reply.kind} at {reply.frames[-1]}: {found.message.partition(':')[0][:80]}"
+    if isinstance(reply, Raised) and reply.because:
+        solution, (line, error) = program.sources[0], reply.because
+        found.message += f"\nThat is because {solution.place(line)} failed with {error}\n    {solution.line(line)}"
+        found.origin = f"line {line} of the top level"
+    return found
+
+
+def _failure(reply: Raised | Stuck, program: Program, limits: Limits) -> Failure:
     where = _where(reply.frames, program)
     match reply:
         case Raised(kind="blank"):
             if reply.frames:
                 file, line, function = reply.frames[-1]
                 return Absent(f"{function} is not written yet ({program.source(file).place(line)}).")
-            return Absent("This function is not written yet.")
+            return Absent("A method that this check calls is not written yet: your class only inherits it.")
         case Raised(kind="missing"):
             return Absent(reply.text)
         case Raised(kind="misuse"):
-            return Failure(reply.text)
+            return Failure(reply.text + where)
         case Raised(kind="memory"):
             return Halted(f"Your code ran out of memory (the limit is {limits.memory_mb} MB).{where}")
         case Raised():
-            message = f"{'Your code' if where else 'Calling your code'} raised {reply.text}{where}"
+            values = "\n  On that line:\n" + textwrap.indent(reply.values, "    ") if reply.values else ""
+            message = f"{'Your code' if where else 'Calling your code'} raised {reply.text}{where}{values}"
             return crash(message, reply.text.partition(": ")[2], reply.lineage)
         case Stuck(kind="waiting"):
             return Halted(f"Your code was stuck waiting, as in a sleep, and was stopped.{where}")

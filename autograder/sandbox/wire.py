@@ -78,6 +78,8 @@ class Raised(Message):
     frames: Frames
     printed: Text
     lineage: Lineage = ()
+    values: Text = ""  # of the names on the line that raised
+    because: tuple[int, Text] | None = None  # the top-level line that should have defined a missing name, and its error
 
 
 class Stuck(Message):
@@ -94,9 +96,9 @@ class Asked(Message):
 
 
 class Reached(Message):
-    """The first load is about to run this top-level statement."""
+    """The first load is about to run this top-level statement, or the search to try this edit."""
 
-    statement: int
+    index: int
 
 
 Reply = Returned | Raised | Stuck | Asked | Reached

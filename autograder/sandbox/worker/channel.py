@@ -8,10 +8,11 @@ import time
 from typing import IO, Any, NoReturn
 
 from autograder.sandbox import wire
-from autograder.sandbox.requests import Begin
+from autograder.sandbox.requests import Begin, CountLoops, NextEdit, Request, StartSearch
 from autograder.sandbox.worker.describing import describe
 from autograder.sandbox.worker.printing import Printed
-from autograder.sandbox.worker.server import Server
+from autograder.sandbox.worker.search import Search
+from autograder.sandbox.worker.server import Server, packed, seed_everything
 from autograder.sandbox.worker.watchdog import Watchdog
 
 
@@ -37,16 +38,30 @@ class Channel:
                 if isinstance(request, Begin):
                     self._begin(request)
                     continue
-                value = self._server.answer(request)
+                value = self._answer(request, data)
                 reply: Any = wire.Returned(value, self._printed.take(), time.process_time() - self._cpu_start)
             except BaseException as error:
                 self._reserve = None
-                reply = describe(error, self._watchdog.filenames, self._printed.take())
+                reply = describe(error, self._server.texts, self._server.unbound, self._printed.take())
             finally:
                 self._watchdog.watching = False
             self._send(reply)
 
+    def _answer(self, request: Request, data: bytes) -> wire.Value:
+        server, search = self._server, Search.current
+        if isinstance(request, StartSearch):
+            Search(request, server.texts, server.answer, lambda: seed_everything(server.seed))
+            return None
+        if search is None:
+            return server.answer(request)
+        if isinstance(request, CountLoops):
+            return search.count_loops()
+        if isinstance(request, NextEdit):
+            return packed(search.next_edit(request.was_mend, lambda index: self._send(wire.Reached(index))))
+        return search.answer(request, data)
+
     def _begin(self, begin: Begin) -> None:
+        Search.stop()
         self._cpu_start = time.process_time()
         self._watchdog.allow(begin.limits.call_seconds)
         self._watchdog.cpu_deadline = self._cpu_start + begin.limits.check_seconds

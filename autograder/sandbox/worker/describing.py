@@ -1,33 +1,69 @@
 """An exception of student code, as a reply to the judge."""
 
+import contextlib
 import difflib
 import re
 import traceback
-from collections.abc import Container
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
+import numpy as np
+
+from autograder.authoring.expectations import show
 from autograder.errors import Misuse
 from autograder.sandbox import wire
 from autograder.sandbox.worker.watchdog import student_frames
 
+Unbound = dict[str, tuple[int, str]]  # by the name that it left undefined, a failed top-level line and its error
 
-def describe(error: BaseException, filenames: Container[str], printed: str) -> wire.Raised:
-    frames = student_frames(traceback.walk_tb(error.__traceback__), filenames)
+
+def describe(error: BaseException, texts: dict[str, bytes], unbound: Unbound, printed: str) -> wire.Raised:
+    stack = [
+        (frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename in texts
+    ]
+    frames = student_frames(stack, texts)
     kind: Any = "memory" if isinstance(error, MemoryError) else "exception"
-    text = summary(error)
+    text, values, missing = summary(error), "", error.name if isinstance(error, NameError) else None
     if isinstance(error, Misuse):
         kind, text = "misuse", str(error)
     elif isinstance(error, NotImplementedError) or text == "Exception: Not implemented yet":  # a course's blank
         kind = "blank"
     elif isinstance(error, AttributeError) and error.name and not frames:
-        kind, text = "missing", _missing(error.obj, error.name)
-    return wire.Raised(kind, wire.clipped(text, 1_000), frames, printed, lineage(type(error)))
+        kind, missing = "missing", error.name
+        text = f"Your file could not create {missing}." if missing in unbound else _missing(error.obj, missing)
+    elif stack and kind != "memory":
+        with contextlib.suppress(Exception):  # students' objects can do anything
+            values = wire.clipped(_values_on_line(*stack[-1], texts), 800)
+    because = unbound.get(missing or "")
+    return wire.Raised(kind, wire.clipped(text, 1_000), frames, printed, lineage(type(error)), values, because)
+
+
+def _values_on_line(frame: FrameType, line: int, texts: dict[str, bytes]) -> str:
+    text = texts[frame.f_code.co_filename].splitlines()[line - 1].partition(b"#")[0].decode(errors="replace")
+    shown = {}
+    for name, attribute in re.findall(r"(?<![\w.])([A-Za-z_]\w*)(?:\.(\w+))?", text[:300]):
+        if name in frame.f_locals:
+            value = frame.f_locals[name]
+            if attribute in getattr(value, "__dict__", ()):
+                name, value = f"{name}.{attribute}", vars(value)[attribute]
+            if description := _brief(value):
+                shown[name] = description
+    return "\n".join(f"{name} = {description}" for name, description in list(shown.items())[:6])
+
+
+def _brief(value: Any) -> str:
+    """Of plain data only."""
+    if isinstance(value, np.ndarray):
+        return f"array of shape {value.shape}" + (f": {show(value)}" if value.size <= 12 else "")
+    if isinstance(value, list | tuple | dict | set) and len(value) > 6:
+        return f"{type(value).__name__} of length {len(value)}"
+    is_plain = value is None or isinstance(value, int | float | str | list | tuple | dict | set | np.generic)
+    return show(dict(value) if isinstance(value, dict) else value)[:160] if is_plain else ""
 
 
 def summary(error: BaseException) -> str:
     try:
-        text = str(error)
+        text = re.sub(r"[\w.]*<locals>\.", "", str(error)[:2000])  # whose inner function it is doesn't matter
     except BaseException:
         text = "(its message can't be shown)"
     if isinstance(error, ModuleNotFoundError) and "." not in (error.name or "."):

@@ -1,21 +1,24 @@
 """Answering the judge's requests about one submission."""
 
+import dis
 import importlib
 import marshal
 import os
 import pickle
 import random
 import sys
+import traceback
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
+from autograder.errors import Misuse
 from autograder.sandbox import requests as ask
 from autograder.sandbox import wire
 from autograder.sandbox.requests import KEPT, kept
-from autograder.sandbox.worker.describing import lineage, summary
+from autograder.sandbox.worker.describing import Unbound, lineage, summary
 from autograder.sandbox.worker.imports import OwnModules
 from autograder.sandbox.worker.statements import Compiled, compile_upload
 from autograder.sandbox.worker.watchdog import Watchdog
@@ -29,32 +32,35 @@ class Server:
     def __init__(self, send: Callable[[Any], None], receive: Callable[[], bytes], watchdog: Watchdog) -> None:
         self._send, self._receive, self._watchdog = send, receive, watchdog
         self._own_modules = OwnModules()
+        self.texts: dict[str, bytes] = {}
+        self.unbound: Unbound = {}
+        self.seed = 0
 
     def answer(self, request: ask.Request) -> wire.Value:
         match request:
             case ask.Drive(driver, args, kwargs):
-                return _packed(driver(KEPT[0], *args, **kwargs))
+                return packed(driver(KEPT[0], *args, **kwargs))
             case ask.Call(address, args, kwargs):
                 function = kept(address)
                 result = function(*args, **kwargs)
-                return _keep(result) if isinstance(function, type) else _packed(result)
+                return _keep(result) if isinstance(function, type) else packed(result)
             case ask.Read(address):
                 value = kept(address)
                 if isinstance(value, type) and issubclass(value, Exception):
                     return wire.Handle(None, "", lineage(value))
-                return wire.Handle(None, "") if callable(value) else _packed(value)
+                return wire.Handle(None, "") if callable(value) else packed(value)
             case ask.Write(address, name, value):
                 setattr(kept(address), name, value)
             case ask.Forget():
                 del KEPT[1:]
             case ask.Compile(sources):
-                return _packed(compile_upload(sources))
+                return packed(compile_upload(sources))
             case ask.Load():
-                return _packed(self._load(request))
+                return packed(self._load(request))
             case ask.UseStandIn(function):
                 self._use_stand_in(function)
             case ask.TryBreaches(secrets):
-                return _packed(sys.modules["autograder.sandbox.worker.confine"].breaches(secrets))
+                return packed(sys.modules["autograder.sandbox.worker.confine"].breaches(secrets))
         return None
 
     def _load(self, load: ask.Load) -> list[tuple[int, str]]:
@@ -66,6 +72,7 @@ class Server:
         sys.modules[module.__name__], sys.argv, KEPT[:] = module, [compiled.filename], [module]
         self._own_modules.offer(compiled.helpers)
         self._watchdog.filenames = set(compiled.texts)
+        self.texts, self.unbound, self.seed = compiled.texts, {}, load.seed
         seed_everything(load.seed)
         call_seconds, raised = self._watchdog.call_seconds, []
         for index, (code, is_import) in enumerate(compiled.statements):
@@ -78,7 +85,13 @@ class Server:
             try:
                 exec(code, vars(module))
             except BaseException as error:
-                raised.append((index, summary(error)))
+                # A statement that failed for want of an earlier one has the same cause, and needs no note.
+                if not (cause := self.unbound.get(error.name or "") if isinstance(error, NameError) else None):
+                    cause = _line_in(error, compiled.filename), summary(error)
+                    raised.append((index, cause[1]))
+                self.unbound |= {
+                    each.argval: cause for each in dis.get_instructions(code) if each.opname == "STORE_NAME"
+                }
         self._watchdog.allow(call_seconds)
         seed_everything(load.seed)  # the top level may have set a seed of its own
         return raised[:20]
@@ -89,13 +102,15 @@ class Server:
         answers: dict[bytes, bytes] = {}
 
         def stand_in(*args: Any, **kwargs: Any) -> Any:
-            asked = wire.Asked(function, _packed(question(*args, **kwargs)))
+            asked = wire.Asked(function, packed(question(*args, **kwargs)))
             if (key := wire.encode(asked)) not in answers:
                 self._watchdog.watching = False
                 self._send(asked)
                 answers[key] = self._receive()
                 self._watchdog.watching = True
-            return pickle.loads(answers[key])  # a fresh copy, which the caller may change
+            if isinstance(answer := pickle.loads(answers[key]), Misuse):  # a fresh copy, which the caller may change
+                raise answer
+            return answer
 
         *owners, name = function.split(".")
         owner = kept((0, tuple(owners)))
@@ -106,7 +121,12 @@ class Server:
         setattr(owner, name, stand_in)
 
 
-def _packed(value: Any) -> Any:
+def _line_in(error: BaseException, filename: str) -> int:
+    lines = (line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == filename)
+    return next(lines, 0) or 0
+
+
+def packed(value: Any) -> Any:
     return wire.pack(value, _keep)
 
 

@@ -10,8 +10,9 @@ import re
 import warnings
 from collections.abc import Iterator
 from types import CodeType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from autograder.assignment.solution import outline
 from autograder.errors import Misuse
 from autograder.submission.upload import Source
 
@@ -32,13 +33,13 @@ class Compiled(NamedTuple):
     texts: dict[str, bytes]  # by file name, as they were compiled
 
 
-def compile_upload(sources: tuple[Source, ...]) -> tuple[bytes, str, list[str], list[int], list[str]]:
-    """The code, its digest, the names that the solution mentions, its statements' lines, and notes for the student."""
+def compile_upload(sources: tuple[Source, ...]) -> tuple[Any, ...]:
+    """The code and its digest; the solution's names and its statements' lines; notes for the student; an outline."""
     solution, notes = sources[0], list[str]()
     text, tree = _parsed(solution, notes)
     statements = _statements(tree, solution.name)
     compiled = Compiled(solution.name, [(code, _imports(node)) for node, code in statements], {}, {solution.name: text})
-    digest = hashlib.sha256(_fingerprint(tree))
+    digest, defined = hashlib.sha256(_fingerprint(tree)), outline(tree)
     for helper in sources[1:]:
         try:
             compiled.texts[helper.name], tree = _parsed(helper, notes)
@@ -50,7 +51,7 @@ def compile_upload(sources: tuple[Source, ...]) -> tuple[bytes, str, list[str], 
     if any(isinstance(node, ast.ImportFrom) and node.names[0].name == "*" for node, _ in statements):
         names += [name for code in compiled.helpers.values() if isinstance(code, CodeType) for name in code.co_names]
     lines = [node.lineno for node, _ in statements]
-    return marshal.dumps(tuple(compiled)), digest.hexdigest(), list(dict.fromkeys(names)), lines, notes
+    return marshal.dumps(tuple(compiled)), digest.hexdigest(), list(dict.fromkeys(names)), lines, notes, defined
 
 
 def compile_tree(tree: ast.Module, filename: str) -> CodeType:
