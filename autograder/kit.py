@@ -65,10 +65,10 @@ def _list(assignment: LoadedAssignment, prefixes: tuple[str, ...]) -> int:
         click.echo(f"{check.id:<{width}}{check.max_score:>5g}  {check.title}")
     for name, script in assignment.helpers.items():
         click.echo(f"{name:<{width + 5}}  runs {script}, which is not graded")
-    click.echo(_elsewhere(assignment, sum(check.max_score for check in checks)))
+    click.echo(_elsewhere(assignment, sum(check.max_score for check in checks if not check.is_extra)))
     return 0
 
 
 def _elsewhere(assignment: LoadedAssignment, visible_points: float) -> str:
-    points = sum(assignment.defaults.points.values())
+    points = assignment.defaults.max_score
     return f"Of the homework's {points:g} points, {round(points - visible_points, 4):g} are checked only on Gradescope."

@@ -6,108 +6,175 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from autograder.assignment.catalogue import Mistake, load_mistakes, load_probes
+from autograder.assignment.catalogue import Mistake, load_mistakes, load_probes, load_signs
 from autograder.assignment.checks import Check
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.rubric import Limits
 from autograder.authoring.fixtures import Probe
-from autograder.errors import CannotGrade, Failure, Halted, HostTrouble, OutOfTime, Refusal
-from autograder.results import Hint
+from autograder.errors import CannotGrade, Failure, Halted, HostTrouble, OutOfTime
+from autograder.grading.runner import Runner
 from autograder.sandbox.loading import prepare
 from autograder.sandbox.program import Program
 from autograder.sandbox.remote import Student
 from autograder.sandbox.sessions import Conditions, Session
 from autograder.submission.intake import reference_upload
 
-PROBE_LIMITS = Limits(call_seconds=0.3, check_seconds=3)
+KIT_CAUSES = "checks/causes.json"
+PROBE_LIMITS = {"call_seconds": 0.3, "check_seconds": 3}
 WITNESSES = 2  # inputs on which the submission must go wrong just as the mistake does
+ROUNDS = (0, 1)  # a match on the first round's inputs is confirmed on the second's
+SIGN_TRIES = 3
 FAILED, STUCK = "failed", "stuck"
+Observation = str | list[float]  # a word, or an array's shape and numbers
 
 
-class Behaviour:
-    """One program's observations on one probe's inputs. Each is made when first needed, and kept."""
+class Knowledge(msgspec.Struct):
+    """How the known mistakes behave. It holds none of their code, so a kit can have it."""
 
-    def __init__(self, probe: Probe, conditions: Conditions) -> None:
-        self._probe, self._conditions = probe, conditions
-        self._seen: list[Any] = []
-
-    def __getitem__(self, index: int) -> Any:
-        while index >= len(self._seen):
-            self._observe()
-        return self._seen[index]
-
-    def _observe(self) -> None:
-        """Runs the remaining inputs, up to the first that ends the worker."""
-        with Session(self._conditions) as session, np.errstate(all="ignore"):
-            for index in range(len(self._seen), self._probe.inputs):
-                try:
-                    self._seen.append(self._probe.observe(Student(session), index, np.random.default_rng(index)))
-                except (OutOfTime, HostTrouble, CannotGrade):
-                    raise
-                except Halted:
-                    self._seen.append(STUCK)
-                    return
-                except (Failure, Exception):  # a probe may be unable to use what it is given
-                    self._seen.append(FAILED)
+    mistakes: list[Mistake]
+    observed: dict[str, list[Observation]] = {}  # by the mistake, the probe and the round
+    fails: dict[str, bool] = {}  # by the mistake and the check
 
 
 class Diagnosis:
-    def __init__(self, assignment: LoadedAssignment) -> None:
-        self._assignment = assignment
-        self._mistakes = load_mistakes(assignment)
+    def __init__(self, assignment: LoadedAssignment, runner: Runner, reference: Conditions | None) -> None:
+        self._assignment, self._runner, self._reference = assignment, runner, reference
         self._programs: dict[str, Program] = {}
-        self._known: dict[tuple[str, str], Behaviour] = {}
-        self._student: Program | None = None
-        self._hints: dict[tuple[str, tuple[str, ...]], Hint | None] = {}
+        self.knowledge = Knowledge([])
+        if assignment.reference_dir:
+            self.knowledge.mistakes = load_mistakes(assignment)
+        elif (path := assignment.template_dir / KIT_CAUSES).exists():
+            self.knowledge = msgspec.json.decode(path.read_bytes(), type=Knowledge)
 
-    def hint(self, check: Check, conditions: Conditions) -> Hint | None:
-        probes = load_probes(self._assignment) if self._mistakes else {}
-        topic = max((prefix for prefix in probes if check.id.startswith(prefix)), key=len, default=None)
-        if topic is None:
-            return None
-        if conditions.program is not self._student:
-            self._student, self._hints = conditions.program, {}
-        if (key := (topic, tuple(conditions.stand_ins))) not in self._hints:
-            limits = msgspec.structs.replace(PROBE_LIMITS, memory_mb=conditions.limits.memory_mb)
-            try:
-                self._hints[key] = self._match(check.part, topic, probes[topic], replace(conditions, limits=limits))
-            except (OutOfTime, Refusal):
-                self._hints[key] = None
-        return self._hints[key]
+    def causes(self, checks: list[Check], conditions: Conditions) -> dict[str, Mistake]:
+        """For the failed checks whose cause is certain enough. The broadest probe that finds one decides."""
+        conditions = conditions.with_limits(**PROBE_LIMITS)
+        matches: dict[str, Mistake | None] = {}
+        signs: dict[str, bool] = {}
+        found = {}
+        try:
+            for check in checks:
+                for topic in self._topics(check):
+                    if topic not in matches:
+                        matches[topic] = self._match(check.part, topic, conditions)
+                    if (mistake := matches[topic]) and self._fails(mistake, check):
+                        found[check.id] = mistake
+                        break
+                else:
+                    kinds = [each for each in self._with_signs(check.part) if self._fails(each, check)]
+                    signs |= {each.id: self._shows_sign(each, conditions) for each in kinds if each.id not in signs}
+                    if len(shown := [each for each in kinds if signs[each.id]]) == 1:
+                        found[check.id] = shown[0]
+        except OutOfTime:
+            pass
+        return found
 
-    def _match(self, part: str, topic: str, probe: Probe, conditions: Conditions) -> Hint | None:
-        student, right = Behaviour(probe, conditions), self._behaviour(None, topic, probe, conditions)
-        inputs = range(probe.inputs)
-        # Failing on the first input, which is the plainest, looks the same whatever the cause.
-        if student[0] is FAILED or student[0] is STUCK:
-            return None
-        wrong = [index for index in inputs if not _same(student[index], right[index], probe.tolerance)]
-        if len(wrong) < WITNESSES:
-            return None
-        matches = []
-        for mistake in (mistake for mistake in self._mistakes if mistake.part == part):
-            known = self._behaviour(mistake, topic, probe, conditions)
-            if all(_same(student[index], known[index], probe.tolerance) for index in inputs):
-                matches.append(mistake)
-        return Hint(matches[0].id, " ".join(matches[0].hint.split())) if len(matches) == 1 else None
+    def learn_all(self, checks: list[Check]) -> Knowledge:
+        """All that these checks could need, which is otherwise worked out when it is first needed."""
+        for check in checks:
+            mistakes = self._of(check.part)
+            for mistake in mistakes:
+                if not check.is_long or check.id in mistake.long_checks:
+                    self._fails(mistake, check)
+            for topic in self._topics(check):
+                for each in (None, *mistakes):
+                    for round_ in ROUNDS:
+                        self._known(each, topic, round_)
+        return self.knowledge
 
-    def _behaviour(self, mistake: Mistake | None, topic: str, probe: Probe, conditions: Conditions) -> Behaviour:
-        name = mistake.id if mistake else ""
-        if (name, topic) not in self._known:
-            if mistake and name not in self._programs:
-                mutant = reference_upload(self._assignment).with_solution(mistake.applied_to(self._assignment.solution))
-                self._programs[name] = prepare(
-                    conditions.host, mutant.sources, Limits(), conditions.deadline, trusted=True
-                )
-            program = self._programs[name] if mistake else conditions.for_reference().program
-            own = replace(conditions, program=program, stand_ins={}, deadline=float("inf"))
-            self._known[name, topic] = Behaviour(probe, own)
-        return self._known[name, topic]
+    def _of(self, part: str) -> list[Mistake]:
+        return [mistake for mistake in self.knowledge.mistakes if mistake.part == part]
+
+    def _with_signs(self, part: str) -> list[Mistake]:
+        return [mistake for mistake in self._of(part) if mistake.id in load_signs(self._assignment)]
+
+    def _topics(self, check: Check) -> list[str]:
+        probes = load_probes(self._assignment) if self._of(check.part) else {}
+        return sorted((prefix for prefix in probes if check.id.startswith(prefix)), key=len)
+
+    def _match(self, part: str, topic: str, conditions: Conditions) -> Mistake | None:
+        probe, candidates = load_probes(self._assignment)[topic], self._of(part)
+        for round_ in ROUNDS:
+            student, right = _observe(probe, conditions, round_), self._known(None, topic, round_)
+            if not student or sum(not _same(*pair, probe) for pair in zip(student, right, strict=True)) < WITNESSES:
+                return None
+            known = [(mistake, self._known(mistake, topic, round_)) for mistake in candidates]
+            candidates = [
+                each
+                for each, seen in known
+                if seen and all(_same(*pair, probe) for pair in zip(student, seen, strict=True))
+            ]
+            if not candidates:
+                return None
+        return candidates[0] if len(candidates) == 1 else None
+
+    def _shows_sign(self, mistake: Mistake, conditions: Conditions) -> bool:
+        sign = load_signs(self._assignment)[mistake.id]
+        probe = Probe(lambda student, _, rng: "yes" if sign(student, rng) else "no", SIGN_TRIES)
+        return _observe(probe, conditions, 0) == ["yes"] * SIGN_TRIES
+
+    def _known(self, mistake: Mistake | None, topic: str, round_: int) -> list[Observation]:
+        key = f"{mistake.id if mistake else ''} {topic} {round_}"
+        if key not in self.knowledge.observed:
+            conditions = self._running(mistake).with_limits(**PROBE_LIMITS) if mistake else self._running(None)
+            self.knowledge.observed[key] = _observe(load_probes(self._assignment)[topic], conditions, round_)
+            if mistake is None and not self.knowledge.observed[key]:
+                raise CannotGrade(f"The probe '{topic}' fails on the reference solution.")
+        return self.knowledge.observed[key]
+
+    def _fails(self, mistake: Mistake, check: Check) -> bool:
+        """If it doesn't, the student's failure has another cause."""
+        if check.is_long:
+            return check.id in mistake.long_checks
+        if (key := f"{mistake.id} {check.id}") not in self.knowledge.fails:
+            conditions = self._running(mistake).with_limits(call_seconds=PROBE_LIMITS["call_seconds"])
+            self.knowledge.fails[key] = not self._runner.run(check, conditions, lambda text: None).passed
+        return self.knowledge.fails[key]
+
+    def _running(self, mistake: Mistake | None) -> Conditions:
+        assert self._reference is not None
+        if mistake is None:
+            return self._reference
+        if mistake.id not in self._programs:
+            mutant = reference_upload(self._assignment).with_solution(mistake.applied_to(self._assignment.solution))
+            self._programs[mistake.id] = prepare(
+                self._reference.host, mutant.sources, Limits(), float("inf"), trusted=True
+            )
+        return replace(self._reference, program=self._programs[mistake.id])
 
 
-def _same(ours: Any, theirs: Any, tolerance: float) -> bool:
-    """Observations are words, or arrays of numbers."""
-    if isinstance(ours, str) or isinstance(theirs, str):
-        return isinstance(ours, str) and isinstance(theirs, str) and ours == theirs
-    ours, theirs = np.asarray(ours, float), np.asarray(theirs, float)
-    return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-3, atol=tolerance, equal_nan=True)
+def _observe(probe: Probe, conditions: Conditions, round_: int) -> list[Observation]:
+    """Nothing if it fails on the first input, which is the plainest: that looks the same whatever the cause."""
+    seen: list[Observation] = []
+    while len(seen) < probe.inputs:
+        with Session(replace(conditions, seed=round_)) as session, np.errstate(all="ignore"):
+            while len(seen) < probe.inputs:
+                seen.append(_observe_one(probe, Student(session), len(seen), round_))
+                if seen[0] in (FAILED, STUCK):
+                    return []
+                if seen[-1] == STUCK:
+                    break
+    return seen
+
+
+def _observe_one(probe: Probe, student: Student, index: int, round_: int) -> Observation:
+    try:
+        value: Any = probe.observe(student, index, np.random.default_rng(1000 * round_ + index))
+        if isinstance(value, str):
+            return value
+        array = np.nan_to_num(np.asarray(value, float), nan=1e300, posinf=2e300, neginf=-2e300)
+        return [array.ndim, *array.shape, *array.ravel().tolist()]
+    except (OutOfTime, HostTrouble, CannotGrade):
+        raise
+    except Halted:
+        return STUCK
+    except (Failure, Exception):  # a probe may be unable to use what it is given
+        return FAILED
+
+
+def _same(ours: Observation, theirs: Observation, probe: Probe) -> bool:
+    if ours == theirs:
+        return True
+    if isinstance(ours, str) or isinstance(theirs, str) or len(ours) != len(theirs):
+        return False
+    return np.allclose(ours, theirs, rtol=1e-3, atol=probe.tolerance)

@@ -1,66 +1,170 @@
-"""Looking into each failure: its smallest input, and its likely cause."""
+"""Putting each failure into words: its smallest input, its symptom, and its line. One cause is spelled out once."""
 
+import contextlib
 import textwrap
 from dataclasses import dataclass, replace
 
-from autograder.assignment.checks import stand_ins
+from hypothesis.errors import HypothesisException
+
+from autograder.assignment.catalogue import Mistake
 from autograder.authoring.expectations import show
-from autograder.errors import Absent
-from autograder.grading.diagnosis import Diagnosis
+from autograder.errors import Absent, Failure, Halted
+from autograder.grading.findings import Finding, Findings, Inquiry
 from autograder.grading.inputs import Case
+from autograder.grading.mismatches import edition_note
 from autograder.grading.runner import Miss, Outcome
-from autograder.grading.schedule import Outcomes, Schedule, failed_parts
-from autograder.results import Hint, printable
-from autograder.sandbox.sessions import Conditions
+from autograder.grading.schedule import Outcomes, failed_parts
+from autograder.grading.symptoms import symptom
+from autograder.grading.trial import Trial
+from autograder.results import Place, printable
+from autograder.sandbox.program import Program
+from autograder.sandbox.sessions import BrokenReference, Conditions
+
+MOST_PLACES = 4  # a longer list would tell the student nothing
+SYMPTOM_CASES = 12
+OTHER_EDITION = "Your file lacks this under the name that this homework uses. The note at the top says why."
 
 
 @dataclass(frozen=True)
 class Explanation:
     message: str = ""
     notes: tuple[str, ...] = ()
-    hint: Hint | None = None
+    mistake: Mistake | None = None
+    places: tuple[Place, ...] = ()
+    same_as: str = ""
+    cause: object = None  # failures with the same cause have an equal one
     case: Case | None = None  # the input that the message is about
 
 
 def explain(
-    schedule: Schedule, diagnosis: Diagnosis | None, outcomes: Outcomes, conditions: Conditions
+    inquiry: Inquiry, findings: Findings, selected: Outcomes, earlier: dict[str, Explanation]
 ) -> dict[str, Explanation]:
-    parts, found = schedule.assignment.parts, {}
-    for name, outcome in outcomes.items():
-        notes = []
-        if outcome.answered:
-            notes.append(
-                f"Graded with a right {' and '.join(outcome.answered)} in place of yours, so one bug costs once."
-            )
-        if not outcome.miss or isinstance(outcome.miss.failure, Absent):
-            found[name] = Explanation(outcome.miss.failure.message if outcome.miss else "", tuple(notes))
+    found: dict[str, Explanation] = {}
+    first_with = {each.cause: name for name, each in earlier.items() if each.cause and not each.same_as}
+    for name, outcome in selected.items():
+        finding = findings.get(outcome.check.part)
+        miss = finding.failed[name].miss if finding and name in finding.failed else outcome.miss
+        if miss is None:
+            found[name] = Explanation(notes=_notes(inquiry, outcome, finding))
             continue
-        part = outcome.check.part
-        earlier = [base for base in list(parts)[: list(parts).index(part)] if base in parts[part].builds_on]
-        bases = [base for base in earlier if base in failed_parts(outcomes)]
-        if bases and not outcome.stand_ins:
-            notes.append(f"This builds on part {bases[0]}, which failed too. Fix that first.")
-        schedule.progress(f"looking for the cause of {name}")
-        as_run = _as_run(schedule, outcome, conditions)
-        miss = schedule.runner.smallest(outcome.check, as_run, outcome.miss)
-        hint = diagnosis.hint(outcome.check, as_run) if diagnosis else None
-        found[name] = Explanation(_message(miss, conditions.limits.output_chars), tuple(notes), hint, miss.case)
+        brief, cause = _in_brief(inquiry, outcome, miss, finding)
+        if finding and name in finding.shared:
+            cause = next(
+                (key for key, first in first_with.items() if first.split("-")[0] == finding.shared_with), cause
+            )
+        brief = replace(brief, cause=cause)
+        if outcome.barred_by in found:
+            found[name] = replace(brief, same_as=found[outcome.barred_by].same_as or outcome.barred_by)
+        elif first_with.setdefault(cause, name) != name and not _adds_a_hint(
+            brief, (earlier | found)[first_with[cause]]
+        ):
+            found[name] = replace(brief, same_as=first_with[cause])
+        elif isinstance(miss.failure, Absent) or (finding and finding.mismatch):
+            found[name] = brief
+        else:
+            as_run = finding.conditions if finding and name in finding.failed else inquiry.conditions
+            found[name] = _in_full(inquiry, brief, outcome, miss, as_run)
     return found
 
 
-def _as_run(schedule: Schedule, outcome: Outcome, conditions: Conditions) -> Conditions:
-    return replace(conditions, stand_ins={name: stand_ins(schedule.assignment)[name] for name in outcome.stand_ins})
+def _adds_a_hint(later: Explanation, first: Explanation) -> bool:
+    return later.mistake not in (None, first.mistake)
 
 
-def _message(miss: Miss, printed_limit: int) -> str:
-    sections = [printable(miss.failure.message, 4_000)]
+def _in_brief(inquiry: Inquiry, outcome: Outcome, miss: Miss, finding: Finding | None) -> tuple[Explanation, object]:
+    """And a key that failures with the same cause share."""
+    name, program, failure = outcome.check.id, inquiry.conditions.program, miss.failure
+    message = (
+        failure.message
+        if isinstance(failure, Absent) or "top level" in failure.origin
+        else failure.message.partition("\n")[0]
+    )
+    brief = Explanation(message, _notes(inquiry, outcome, finding))
+    mismatch = finding.mismatch if finding and name in finding.failed else None
+    if (mismatch or isinstance(failure, Absent)) and edition_note(inquiry.schedule.assignment, program):
+        return replace(brief, message=OTHER_EDITION), OTHER_EDITION
+    if mismatch:
+        place = _place(program, program.sources[0].name, mismatch.line)
+        return replace(brief, message=mismatch.message, places=(place,)), mismatch
+    if outcome.check.is_long and not isinstance(failure, Absent) and not _failed_bases(inquiry, outcome):
+        mistake = inquiry.diagnosis.causes([outcome.check], inquiry.conditions).get(name)
+        return replace(brief, mistake=mistake), failure.origin or name
+    mistake = finding.mistakes.get(name) if finding else None
+    mends = [mend for mend in finding.mends if name in mend.checks] if finding else []
+    edits = mends[0].edits if len(mends) == 1 and len(mends[0].edits) <= MOST_PLACES else ()
+    places = sorted(
+        (_place(program, edit.file, edit.line) for edit in edits), key=lambda place: (place.file, place.line)
+    )
+    cause = (
+        tuple(mend.edits for mend in mends)
+        or mistake
+        or failure.origin
+        or (message if isinstance(failure, Absent) else name)
+    )
+    return replace(brief, mistake=mistake, places=tuple(places)), cause
+
+
+def _in_full(inquiry: Inquiry, brief: Explanation, outcome: Outcome, miss: Miss, conditions: Conditions) -> Explanation:
+    check, runner, remarks = outcome.check, inquiry.schedule.runner, []
+    is_news = not (check.hidden and check.part in inquiry.earlier)
+    if is_news and not check.is_long and not isinstance(miss.failure, Halted):
+        inquiry.schedule.progress(f"looking for the smallest input of {check.id}")
+        with runner.trial(check, conditions) as trial, contextlib.suppress(BrokenReference, HypothesisException):
+            miss = runner.smallest(trial, miss)
+            cases = [*runner.inputs.examples(check), *(runner.inputs.usual(check) or [])[::-1]][:SYMPTOM_CASES]
+            remarks = [_symptom(trial, cases) if miss.failure.compared else "", _detail(trial, miss)]
+    sections = [printable("\n".join(filter(None, [miss.failure.message, *remarks])), 5_000)]
     if miss.case.arguments:
         shown = "\n".join(_shown(name, value) for name, value in miss.case.arguments.items())
         heading = "Smallest failing input" if miss.is_smallest else "Input"
         sections.append(f"{heading}:\n" + textwrap.indent(printable(shown, 4_000), "  "))
     if miss.printed.strip():
-        sections.append("Your code printed:\n" + textwrap.indent(printable(miss.printed.rstrip(), printed_limit), "  "))
-    return "\n".join(sections)
+        printed = printable(miss.printed.rstrip(), conditions.limits.output_chars)
+        sections.append("Your code printed:\n" + textwrap.indent(printed, "  "))
+    return replace(brief, message="\n".join(sections), case=miss.case)
+
+
+def _symptom(trial: Trial, cases: list[Case]) -> str:
+    comparisons = []
+    for case in cases:
+        if failure := trial.attempt(case):
+            if failure.compared is None:
+                return ""
+            comparisons.append(failure.compared)
+    return symptom(comparisons)
+
+
+def _detail(trial: Trial, miss: Miss) -> str:
+    """The input is tried again, since what the check keeps for this belongs to one worker."""
+    failure = trial.attempt(miss.case) if miss.failure.detail else None
+    try:
+        return failure.detail() if failure and failure.detail and not isinstance(failure, Halted) else ""
+    except (Failure, TypeError, ValueError, LookupError):
+        return ""
+
+
+def _failed_bases(inquiry: Inquiry, outcome: Outcome) -> list[str]:
+    parts = list(inquiry.schedule.assignment.parts)
+    earlier, under = parts[: parts.index(outcome.check.part)], inquiry.schedule.parts_under(outcome.check)
+    return [part for part in earlier if part in under and part in failed_parts(inquiry.outcomes)]
+
+
+def _notes(inquiry: Inquiry, outcome: Outcome, finding: Finding | None) -> tuple[str, ...]:
+    if outcome.answered:
+        return (f"Graded with a right {' and '.join(outcome.answered)} in place of yours, so one bug costs once.",)
+    is_looked_into = outcome.stand_ins or (finding and finding.shared_with)
+    if outcome.miss and not isinstance(outcome.miss.failure, Absent) and not is_looked_into:
+        return tuple(
+            f"This builds on part {base}, which failed too. Fix that first."
+            for base in _failed_bases(inquiry, outcome)[:1]
+        )
+    return ()
+
+
+def _place(program: Program, file: str, line: int) -> Place:
+    source = program.source(file)
+    label = source.place(line) if source is program.sources[0] else f"{source.place(line)} of {source.name}"
+    return Place(printable(source.name), line, printable(label), printable(source.line(line)))
 
 
 def _shown(name: str, value: object) -> str:

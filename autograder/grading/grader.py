@@ -4,16 +4,19 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from autograder.assignment.checks import load_checks, select
+from autograder.assignment.checks import Check, load_checks, select
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.importing import FOLDERS
 from autograder.assignment.rubric import Limits, Rubric
 from autograder.errors import CannotConfine, CannotGrade, Failure, HostTrouble, Refusal
 from autograder.grading.diagnosis import Diagnosis
 from autograder.grading.explaining import Explanation, explain
+from autograder.grading.findings import Inquiry
+from autograder.grading.mismatches import edition_note, spelling
 from autograder.grading.runner import Runner
-from autograder.grading.schedule import Outcomes, Schedule
-from autograder.grading.scoring import scored, unscored
+from autograder.grading.schedule import Schedule
+from autograder.grading.scoring import Phase, score, unscored
+from autograder.grading.second_runs import second_runs
 from autograder.grading.trial import Progress
 from autograder.results import Grade, Status, printable
 from autograder.sandbox.clock import CLOCK
@@ -51,18 +54,23 @@ class Grader:
         self._lanes = lanes or min(usable_cores(), MAX_LANES)
         self.runner = Runner(rubric, self._lanes)
         self._reference: Program | None = None
-        self._diagnosis: Diagnosis | None = None
         if host.secrets is not None:
             self._prove_confinement()
-        if assignment.reference_dir:
-            try:
-                sources = reference_upload(assignment).sources
-                self._reference = prepare(host, sources, Limits(), float("inf"), trusted=True)
-            except Refusal as refusal:
-                raise CannotGrade(f"The reference solution is broken. {refusal}") from None
-            self._diagnosis = Diagnosis(assignment)
-            if tight := rubric.limits.tighter_than(assignment.defaults.limits):
-                self.prove_reference(f"The rubric's {' or '.join(tight)} is too low. ")
+        if assignment.reference_dir is None:
+            self.diagnosis = Diagnosis(assignment, self.runner, None)
+            return
+        try:
+            self._reference = prepare(host, reference_upload(assignment).sources, Limits(), float("inf"), trusted=True)
+        except Refusal as refusal:
+            raise CannotGrade(f"The reference solution is broken. {refusal}") from None
+        as_reference = Conditions(host, self._reference, rubric.limits, reference=self._reference).for_reference()
+        self.diagnosis = Diagnosis(assignment, self.runner, as_reference)
+        if unknown := rubric.credit.keys() - {mistake.id for mistake in self.diagnosis.knowledge.mistakes}:
+            raise CannotGrade(
+                f"The rubric has 'credit.{min(unknown)}', but {assignment.name} has no such known mistake."
+            )
+        if tight := rubric.limits.tighter_than(assignment.defaults.limits):
+            self.prove_reference(f"The rubric's {' or '.join(tight)} is too low. ")
 
     def grade(
         self,
@@ -114,31 +122,46 @@ class Grader:
         selected, start = select(self._all_checks, only), CLOCK.now()
         program = self._load(upload, start + seconds / 2)
         schedule = Schedule(self.assignment, self.runner, self._lanes, progress)
-        outcomes: Outcomes = {}
-        explanations: dict[str, Explanation] = {}
+        phases: list[Phase] = []
         # All that a student will see is settled before any hidden input exists, so none can be carried into view.
-        for hidden, share in ((False, VISIBLE_SHARE), (True, 1.0)):
+        for share in (VISIBLE_SHARE, 1.0):
             conditions = Conditions(self.host, program, self.rubric.limits, start + share * seconds, 0, self._reference)
-            checks = [check for check in self._all_checks if check.hidden == hidden]
-            phase = schedule.run_phase(checks, [check for check in checks if check in selected], conditions, outcomes)
-            if explaining:
-                explanations |= explain(schedule, self._diagnosis, phase, conditions)
-            outcomes |= phase
-        results = [
-            scored(outcomes[check.id], explanations.get(check.id, Explanation()))
-            if check in selected
-            else unscored(check, "skipped", "Not selected.")
+            phases.append(self._phase(schedule, selected, conditions, phases[0] if phases else None, explaining))
+        results = score(phases, self.rubric)
+        checks = [
+            results[check.id] if check in selected else unscored(check, "skipped", "Not selected.")
             for check in self.checks
         ]
-        notes = [printable(note) for note in (*upload.notes, *program.notes)]
-        return Workings(Grade(assignment=self.assignment.name, checks=results, notes=notes), program, explanations)
+        has_failed = any(outcome.miss for outcome in phases[0].outcomes.values())
+        notes = [edition_note(self.assignment, program) if has_failed else "", *upload.notes, *program.notes]
+        grade = Grade(assignment=self.assignment.name, checks=checks, notes=[printable(note) for note in notes if note])
+        return Workings(grade, program, phases[0].explanations)
+
+    def _phase(
+        self, schedule: Schedule, selected: list[Check], conditions: Conditions, visible: Phase | None, explaining: bool
+    ) -> Phase:
+        """The visible one, or after that the hidden one."""
+        hidden, earlier = visible is not None, visible or Phase({})
+        checks = [check for check in self._all_checks if check.hidden == hidden]
+        # What a hidden check scores depends on how the visible checks of its part went.
+        parts = {check.part for check in selected if check.hidden and not hidden}
+        wanted = [check for check in checks if check in selected or (check.part in parts and not check.is_long)]
+        unordered = schedule.run_phase(checks, wanted, conditions, earlier.outcomes)
+        outcomes = {check.id: unordered[check.id] for check in checks if check.id in unordered}
+        if not explaining:
+            return Phase(outcomes)
+        inquiry = Inquiry(schedule, self.diagnosis, conditions, earlier.outcomes | outcomes, hidden, earlier.findings)
+        findings = inquiry.findings()
+        shown = {name: outcome for name, outcome in outcomes.items() if outcome.check in selected}
+        again = second_runs(schedule, self.rubric, shown, [earlier.findings, findings], conditions)
+        return Phase(outcomes, findings, explain(inquiry, findings, shown, earlier.explanations), again)
 
     def _load(self, upload: Upload, deadline: float) -> Program:
         if upload.refusal:
             raise Refusal(upload.refusal)
         program = prepare(self.host, upload.sources, self.rubric.limits, deadline)
         wanted = self.assignment.definitions
-        if wanted and not set(map(_spelling, wanted)) & set(map(_spelling, program.names)):
+        if wanted and not set(map(spelling, wanted)) & set(map(spelling, program.names)):
             guess = "Is it another homework's file?" if upload.sources[0].data.strip() else "It is empty."
             reason = f"The file defines none of {', '.join(wanted)}. {guess} Upload your {self.assignment.upload}."
             raise Refusal("\n".join([reason, *program.notes[:1]]))
@@ -154,7 +177,3 @@ class Grader:
                 raise CannotConfine(f"Student code can't be confined here: {cause}.") from None
         if found:
             raise CannotConfine(f"Student code can't be confined here: it could {found[0]}.")
-
-
-def _spelling(name: str) -> str:
-    return name.replace("_", "").lower()

@@ -36,6 +36,7 @@ class Outcome:
     leaderboard_value: float | None = None
     stand_ins: tuple[str, ...] = ()  # that were offered
     answered: tuple[str, ...] = ()  # those of them that student code called
+    barred_by: str = ""  # the check that it needs, if it was not run
 
     @property
     def passed(self) -> bool:
@@ -67,13 +68,12 @@ class Runner:
         image, value = trial.report.image, trial.leaderboard_value
         return Outcome(check, miss, False, cases, notes, image, value, tuple(conditions.stand_ins), answered)
 
-    def smallest(self, check: Check, conditions: Conditions, miss: Miss) -> Miss:
+    def smallest(self, trial: Trial, miss: Miss) -> Miss:
         """The miss that Hypothesis shrinks this one to."""
-        if not miss.case.can_shrink or isinstance(miss.failure, Halted | Absent):
+        if not miss.case.can_shrink:
             return miss
-        with self.trial(check, conditions) as trial:
-            row = {name: miss.case.arguments[name] for name in check.parameters[0]}
-            return self._explore(trial, row, miss.case.seed)[0] or miss
+        row = {name: miss.case.arguments[name] for name in trial.check.parameters[0]}
+        return self._explore(trial, row, miss.case.seed)[0] or miss
 
     def trial(self, check: Check, conditions: Conditions, progress: Progress = lambda text: None) -> Trial:
         conditions = conditions.with_limits(call_seconds=conditions.limits.call_seconds * check.patience)

@@ -33,10 +33,16 @@ class Schedule:
         long = [check for check in wanted if check.is_long]
         own |= {check.id: barred for check in long if (barred := _without_evidence(check, earlier | own))}
         own |= self.run([check for check in long if check.id not in own], conditions)
-        # A selection scores as it would in a whole run, so what a failed part builds on is run too.
-        bases = {base for part in failed_parts(own) for base in self.assignment.parts[part].builds_on}
-        own |= self.run([check for check in checks if check.part in bases and check.id not in own], conditions)
+        # A selection scores as it would in a whole run, so the rest of a failed part and what it builds on are run too.
+        needed = {part for outcome in own.values() if outcome.miss for part in self.parts_under(outcome.check)}
+        further = [check for check in checks if check.part in needed and check.id not in own and not check.is_long]
+        own |= self.run(further, conditions)
         return self._with_bugs_charged_once(own, conditions, earlier) if conditions.reference else own
+
+    def parts_under(self, check: Check) -> set[str]:
+        """Its own part, those that it needs, and those that they build on."""
+        direct = {check.part, *(prefix.split("-")[0] for prefix in check.needs)}
+        return direct | {base for part in direct for base in self.assignment.parts[part].builds_on}
 
     def run(self, checks: list[Check], conditions: Conditions) -> Outcomes:
         def run_one(check: Check) -> Outcome:
@@ -90,5 +96,5 @@ def _without_evidence(check: Check, outcomes: Outcomes) -> Outcome | None:
         failure = tried[0].miss.failure
         advice = failure.message if isinstance(failure, Absent | Halted) else "Fix that first."
         reason = Absent(f"Not run, because it needs your code to pass {tried[0].check.id}. {advice}")
-        return Outcome(check, Miss(reason, Case({}, 0)))
+        return Outcome(check, Miss(reason, Case({}, 0)), barred_by=tried[0].check.id)
     return None

@@ -35,7 +35,7 @@ class Trial:
         self._cleanup = ExitStack()
         self.student = self._cleanup.enter_context(Session(conditions))
         self._sessions = [self.student]
-        self._workers = WorkerPool(conditions, slots)
+        self._workers = WorkerPool(conditions.for_long_runs(), slots)
         self._fixtures: dict[str, Any] = {
             "student": Student(self.student),
             "workers": self._workers,
@@ -44,7 +44,7 @@ class Trial:
             "set_leaderboard_value": self._set_leaderboard_value,
             "set_score": self._set_score,
         }
-        if "reference" in check.fixtures:
+        if conditions.reference:
             self._sessions.append(self._cleanup.enter_context(ReferenceSession(conditions.for_reference())))
             self._fixtures["reference"] = Student(self._sessions[-1], description="reference")
 
@@ -58,17 +58,19 @@ class Trial:
     def printed(self) -> str:
         return self._workers.printed or self.student.printed
 
-    def attempt(self, case: Case) -> Failure | None:
+    def attempt(self, case: Case, check: Check | None = None) -> Failure | None:
+        """Another check of the same program can be given, to save starting a worker for it."""
+        check = check or self.check
         try:
             for session in self._sessions:
                 session.start_input()
             self._score = None
-            call_check(self.check, self._fixtures, case)
+            call_check(check, self._fixtures, case)
         except Failure as failure:
             return failure
-        if "set_score" in self.check.fixtures and (self._score or 0) < self.check.weight:
+        if "set_score" in check.fixtures and (self._score or 0) < check.weight:
             score = max(self._score or 0, 0)
-            return Failure(f"This earned {score:g} of {self.check.weight:g}.", score / self.check.weight)
+            return Failure(f"This earned {score:g} of {check.weight:g}.", score / check.weight)
         return None
 
     def _set_leaderboard_value(self, value: float) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from autograder.assignment.rubric import Visibility
+from autograder.assignment.rubric import Rubric, Visibility
 from autograder.files import write_atomically
-from autograder.results import CheckResult, Grade, total
+from autograder.results import CheckResult, Grade, possible, total, what_to_fix_first
 
 WHEN_SHOWN = {
     "hidden": "that are not shown",
@@ -18,15 +18,16 @@ WHEN_SHOWN = {
 }
 
 
-def results_json(grade: Grade, hidden_visibility: Visibility) -> dict[str, Any]:
+def results_json(grade: Grade, rubric: Rubric) -> dict[str, Any]:
     board = [check.leaderboard for check in grade.checks if check.leaderboard]
+    tests = [_test(check, f"{index:02}", rubric) for index, check in enumerate(grade.checks, 1)]
     return {
         "score": grade.score,
-        "output": _summary(grade, hidden_visibility),
+        "output": _summary(grade, rubric.hidden_visibility),
         "output_format": "text",  # the default would render students' text as HTML
         "test_name_format": "text",
         "stdout_visibility": "hidden",
-        "tests": [_test(check, f"{index:02}", hidden_visibility) for index, check in enumerate(grade.checks, 1)],
+        "tests": [*tests, _later_hints(grade, rubric)] if rubric.hints == "after_due_date" else tests,
         "leaderboard": [{"name": name, "value": value, "order": order} for name, value, order in board],
     }
 
@@ -38,29 +39,60 @@ def write_json(path: Path, results: dict[str, Any]) -> None:
 def _summary(grade: Grade, hidden_visibility: Visibility) -> str:
     """Everyone sees this, so it says nothing of how the hidden checks went."""
     shown = [check for check in grade.checks if not check.hidden or hidden_visibility == "visible"]
-    score, possible = total([check.score for check in shown]), total([check.max_score for check in shown])
-    line = f"Visible checks: {score:g} of {possible:g} points."
-    if unseen := total([grade.max_score, -possible]):
+    line = f"Visible checks: {total([check.score for check in shown]):g} of {possible(shown):g} points."
+    if unseen := total([grade.max_score, -possible(shown)]):
         line += f" Another {unseen:g} points come from checks {WHEN_SHOWN[hidden_visibility]}."
-    return "\n\n".join(filter(None, [grade.refusal, line, *grade.notes]))
+    return "\n\n".join(
+        filter(None, [grade.refusal, line, *grade.notes, "" if grade.refusal else what_to_fix_first(shown)])
+    )
 
 
-def _test(check: CheckResult, number: str, hidden_visibility: Visibility) -> dict[str, Any]:
-    output = check.feedback
+def _is_held_back(check: CheckResult, rubric: Rubric) -> bool:
+    """A hint on a check that is itself shown later can stay there."""
+    return rubric.hints == "after_due_date" and (not check.hidden or rubric.hidden_visibility == "visible")
+
+
+def _later_hints(grade: Grade, rubric: Rubric) -> dict[str, Any]:
+    hints = [
+        f"{check.id}: {check.hint.text}"
+        for check in grade.checks
+        if check.hint and not check.same_as and _is_held_back(check, rubric)
+    ]
+    return {
+        "name": "Likely causes",
+        "number": f"{len(grade.checks) + 1:02}",
+        "score": 0,
+        "max_score": 0,
+        "output": "\n".join(hints) or "No known mistake was recognised in the visible checks.",
+        "output_format": "text",
+        "tags": ["hints"],
+        "visibility": "after_due_date",
+    }
+
+
+def _test(check: CheckResult, number: str, rubric: Rubric) -> dict[str, Any]:
+    output = check.feedback(with_hint=rubric.hints != "off" and not _is_held_back(check, rubric))
     if check.status == "failed" and not check.hidden:
         output += f"\nRun it again: python grader.py {check.id}"
     if check.image:
         image = base64.b64encode(check.image).decode()
         output = f'<pre>{html.escape(output)}</pre><img alt="Your results" src="data:image/png;base64,{image}">'
+    extra_data: dict[str, Any] = {"check": check.id}
+    if check.hint:
+        extra_data["mistake"] = check.hint.mistake
+    if len(check.places) == 1:
+        extra_data |= {"file": check.places[0].file, "line": check.places[0].line}
+    elif check.places:
+        extra_data["lines"] = [place.line for place in check.places]
     return {
-        "name": f"{check.id}: {check.title}",
+        "name": f"{check.id}: {check.title}" + (" (extra credit)" if check.is_extra else ""),
         "number": number,
         "score": check.score,
-        "max_score": check.max_score,
+        "max_score": 0 if check.is_extra else check.max_score,
         "status": "passed" if check.status == "passed" else "failed",
         "output": output,
         "output_format": "html" if check.image else "text",
         "tags": [check.part],
-        "visibility": hidden_visibility if check.hidden else "visible",
-        "extra_data": {"check": check.id} | ({"mistake": check.hint.mistake} if check.hint else {}),
+        "visibility": rubric.hidden_visibility if check.hidden else "visible",
+        "extra_data": extra_data,
     }

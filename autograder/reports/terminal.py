@@ -2,16 +2,16 @@
 
 import io
 import sys
-import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.text import Text
 
-from autograder.results import CheckResult, Grade, total
+from autograder.results import CheckResult, Grade, possible, what_to_fix_first
 
 LABELS = {"passed": ("passed", "green"), "failed": ("FAILED", "bold red"), "fault": ("FAULT ", "bold magenta")}
+SCREEN_LINES = 20  # a longer report says what to fix first at its top too
 
 
 def open_console(*, stderr: bool = False) -> Console:
@@ -31,16 +31,24 @@ def progress_line() -> Iterator[Callable[[str], None]]:
         yield lambda text: status.update(Text(text))
 
 
-def print_grade(grade: Grade, rerun: Callable[[CheckResult], str], closing: str = "") -> None:
+def print_grade(
+    grade: Grade, rerun: Callable[[CheckResult], str], closing: str = "", *, with_hints: bool = True
+) -> None:
     report = Text()
     for note in grade.notes:
         report.append(f"Note: {note}\n", "yellow")
+    advice = "" if grade.refusal else what_to_fix_first(grade.selected)
     if grade.refusal:
         report.append(f"{grade.refusal}\n", "bold red")
     else:
-        _append_checks(report, grade.selected, rerun)
-    possible = total([check.max_score for check in grade.selected])
-    report.append(f"\nScore: {grade.score:g}/{possible:g}", "bold red" if grade.exit_status else "bold green")
+        _append_checks(report, grade.selected, rerun, with_hints)
+    if advice and report.plain.count("\n") > SCREEN_LINES:
+        report = Text.assemble((f"{advice}\n\n", "bold"), report)
+    if advice:
+        report.append(f"\n{advice}", "bold")
+    report.append(
+        f"\nScore: {grade.score:g}/{possible(grade.selected):g}", "bold red" if grade.exit_status else "bold green"
+    )
     if len(grade.selected) < len(grade.checks):
         report.append(f" in the {len(grade.selected)} selected of {len(grade.checks)} checks")
     if closing:
@@ -48,14 +56,22 @@ def print_grade(grade: Grade, rerun: Callable[[CheckResult], str], closing: str 
     open_console().print(report)
 
 
-def _append_checks(report: Text, checks: list[CheckResult], rerun: Callable[[CheckResult], str]) -> None:
+def _append_checks(
+    report: Text, checks: list[CheckResult], rerun: Callable[[CheckResult], str], with_hints: bool
+) -> None:
     width = max(len(check.id) for check in checks)
     for check in checks:
         report.append(*LABELS[check.status])
-        report.append(f"  {check.id:<{width}}  {f'{check.score:g}/{check.max_score:g}':>7}  ", "bold")
-        report.append(f"{check.title}\n")
-        for line in textwrap.indent(check.feedback, " " * 8).splitlines(keepends=True):
-            report.append(line, "cyan" if line.lstrip().startswith("Likely cause:") else "")
-        report.append("\n" if check.feedback else "")
-        if check.status != "passed":
+        report.append(f"  {check.id:<{width}}  {f'{check.score:g}/{check.max_score:g}':>9}  ", "bold")
+        report.append(f"{check.title}{' (extra credit)' if check.is_extra else ''}\n")
+        lines = (
+            [f"This has the same cause as {check.same_as}.", *check.notes]
+            if check.same_as
+            else [check.feedback(with_hint=with_hints)]
+        )
+        for line in "\n".join(lines).splitlines():
+            report.append(
+                f"        {line}\n", "cyan" if line.startswith(("Likely cause:", "Look at ", "A small change")) else ""
+            )
+        if check.status != "passed" and not check.same_as:
             report.append(f"        Run it again: {rerun(check)}\n", "dim")

@@ -1,0 +1,137 @@
+"""Finding out why each part failed: a known mistake, a small edit that mends it, or a bug of another part."""
+
+from collections import deque
+from dataclasses import dataclass, field, replace
+
+from autograder.assignment.catalogue import Mistake
+from autograder.assignment.checks import stand_ins
+from autograder.errors import Absent
+from autograder.grading.diagnosis import Diagnosis
+from autograder.grading.mending import Mend, find_mends, with_mends
+from autograder.grading.mismatches import Mismatch, edition_note, mismatch_in
+from autograder.grading.runner import Outcome
+from autograder.grading.schedule import Outcomes, Schedule, failed_parts
+from autograder.sandbox.sessions import Conditions
+
+
+@dataclass(frozen=True)
+class Finding:
+    """About one part's failures in the visible checks, or in the hidden ones."""
+
+    conditions: Conditions  # as it was looked into, with other parts' bugs out of the way
+    failed: Outcomes  # under those conditions
+    shared: tuple[str, ...] = ()  # the checks that failed only because of another part's bug
+    shared_with: str = ""  # that part
+    mistakes: dict[str, Mistake] = field(default_factory=dict)  # by the check
+    mends: tuple[Mend, ...] = ()
+    mismatch: Mismatch | None = None
+
+    @property
+    def is_mended(self) -> bool:
+        return bool(self.mends) and all(any(name in mend.checks for mend in self.mends) for name in self.failed)
+
+
+Findings = dict[str, Finding]  # by the part
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """Into one phase of one upload. `earlier` is what the visible phase found, if this is the hidden one."""
+
+    schedule: Schedule
+    diagnosis: Diagnosis
+    conditions: Conditions
+    outcomes: Outcomes  # of both phases so far
+    hidden: bool
+    earlier: Findings
+
+    def findings(self) -> Findings:
+        parts, found = self.schedule.assignment.parts, Findings()
+        waiting, deferred = deque(part for part in parts if self._failed(part)), set()
+        while waiting:
+            part = waiting.popleft()
+            self.schedule.progress(f"looking for the cause in {part}")
+            finding = self._look_into(part, found)
+            # If the bug lies in a later part's function, it is that part's bug.
+            edited = {edit.function for mend in finding.mends for edit in mend.edits} - set(parts[part].functions)
+            if part not in deferred and any(edited & set(parts[later].functions) for later in waiting):
+                deferred.add(part)
+                waiting.append(part)
+            else:
+                found[part] = finding
+        return found
+
+    def _failed(self, part: str) -> Outcomes:
+        own = {name: each for name, each in self.outcomes.items() if each.check.part == part and each.miss}
+        return {name: each for name, each in own.items() if each.check.hidden == self.hidden and not each.check.is_long}
+
+    def _look_into(self, part: str, found: Findings) -> Finding:
+        finding = self._apart_from_other_bugs(part, found)
+        if not finding.failed:
+            return finding
+        assignment, program = self.schedule.assignment, self.conditions.program
+        if mismatch := mismatch_in(assignment, part, program):
+            may_rename = mismatch.renaming and not edition_note(assignment, program)
+            mends = (Mend((mismatch.renaming,), frozenset(finding.failed)),) if may_rename and mismatch.renaming else ()
+            return replace(
+                finding, mismatch=mismatch, mends=mends if mends and self._passes(part, finding, mends) else ()
+            )
+        written = [
+            each.check for each in finding.failed.values() if each.miss and not isinstance(each.miss.failure, Absent)
+        ]
+        finding = replace(finding, mistakes=self.diagnosis.causes(written, finding.conditions))
+        return replace(finding, mends=self._mends(part, finding, found))
+
+    def _apart_from_other_bugs(self, part: str, found: Findings) -> Finding:
+        """The student's own mended code is preferred to a stand-in, which costs a round trip for each call."""
+        assignment, failed = self.schedule.assignment, self._failed(part)
+        others = {name: each for name, each in self.earlier.items() if each.mends} | {
+            n: f for n, f in found.items() if f.mends
+        }
+        others.pop(part, None)
+        mended = {
+            function for name, each in others.items() if each.is_mended for function in assignment.parts[name].functions
+        }
+        offered = {name for outcome in failed.values() for name in outcome.stand_ins} - mended
+        conditions = replace(
+            self.conditions, stand_ins={n: each for n, each in stand_ins(assignment).items() if n in offered}
+        )
+        if not others:
+            return Finding(conditions, failed)
+        conditions = with_mends(conditions, [mend for each in others.values() for mend in each.mends])
+        again = self.schedule.run([outcome.check for outcome in failed.values()], conditions)
+        shared = tuple(name for name, outcome in again.items() if outcome.passed)
+        culprit = next((base for base in assignment.parts[part].builds_on if base in others), next(iter(others)))
+        return Finding(conditions, {name: each for name, each in again.items() if not each.passed}, shared, culprit)
+
+    def _mends(self, part: str, finding: Finding, found: Findings) -> tuple[Mend, ...]:
+        parts = self.schedule.assignment.parts
+        if visible := self.earlier.get(part):
+            if visible.failed and not visible.is_mended:
+                return ()
+            if visible.mends and self._passes(part, finding, visible.mends):
+                return tuple(replace(mend, checks=frozenset(finding.failed)) for mend in visible.mends)
+        unmended_bases = [
+            base for base in parts[part].builds_on if base in found and found[base].failed and not found[base].is_mended
+        ]
+        if unmended_bases and not finding.conditions.stand_ins:  # no edit here could make up for them
+            return ()
+        outcomes = {
+            name: each for name, each in self.outcomes.items() if each.check.part == part and not each.check.is_long
+        }
+        outcomes |= {
+            name: Outcome(outcomes[name].check) for name in (*finding.shared, *(visible.shared if visible else ()))
+        }
+        outcomes |= finding.failed
+        passed = parts.keys() - failed_parts(self.outcomes)
+        left_alone = tuple(function for name in parts if name in passed for function in parts[name].functions)
+        if any(each.is_fault for each in outcomes.values()):
+            return ()
+        return tuple(find_mends(self.schedule, list(outcomes.values()), left_alone, finding.conditions))
+
+    def _passes(self, part: str, finding: Finding, mends: tuple[Mend, ...]) -> bool:
+        own = [each.check for each in self.outcomes.values() if each.check.part == part and not each.check.is_long]
+        checks = [check for check in own if check.hidden == self.hidden]
+        return all(
+            each.passed for each in self.schedule.run(checks, with_mends(finding.conditions, list(mends))).values()
+        )
