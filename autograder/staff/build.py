@@ -1,6 +1,7 @@
 """`autograder build`: the Gradescope zip and the student kit, byte for byte the same from the same inputs."""
 
 import io
+import re
 import zipfile
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from autograder.assignment.rubric import Rubric, as_table
 from autograder.assignment.solution import blank_file
 from autograder.errors import CannotGrade
 from autograder.files import PACKAGE, ROOT, files_under, write_atomically
+from autograder.grading.diagnosis import KIT_CAUSES
 from autograder.grading.grader import Grader
 from autograder.reports.gradescope import results_json
 from autograder.results import total
@@ -32,6 +34,8 @@ def build_zips(assignment: LoadedAssignment, rubric: Rubric, out: Path) -> list[
     with open_host(assignment, confined=False) as host:
         grader = Grader(assignment, rubric, host)
         kit = _student_files(assignment, rubric, grader.checks, blank)
+        if rubric.hints == "everywhere":
+            kit |= _causes(grader)
         if leak := find_leak(assignment, rubric, kit):
             raise CannotGrade(refusal + leak)
         grader.prove_reference(refusal)
@@ -62,7 +66,7 @@ def _gradescope_files(grader: Grader, blank: bytes) -> Files:
         **_inside(f"{PRIVATE}/{folder}", private),
         **{name: (ROOT / name).read_bytes() for name in SCRIPTS},
         "requirements.txt": requirements(assignment.libraries).encode(),
-        "unfinished.json": msgspec.json.encode(results_json(unfinished, grader.rubric.hidden_visibility)),
+        "unfinished.json": msgspec.json.encode(results_json(unfinished, grader.rubric)),
     }
 
 
@@ -70,6 +74,8 @@ def _student_files(assignment: LoadedAssignment, rubric: Rubric, checks: list[Ch
     """The public folder, the engine without its staff subpackage, and what a kit must know of the rest."""
     settings = as_table(rubric)
     del settings["seed"]
+    if rubric.hints != "everywhere":
+        del settings["credit"]  # which names mistakes
     built = {"name": assignment.name, "upload": assignment.upload, "blank": blank.decode(), "rubric": settings}
     built["hidden_weights"] = {
         part: sum(check.weight for check in checks if check.hidden and check.part == part) for part in assignment.parts
@@ -92,12 +98,32 @@ def _student_files(assignment: LoadedAssignment, rubric: Rubric, checks: list[Ch
     )
 
 
+def _causes(grader: Grader) -> Files:
+    """What a kit needs to name a cause: the probes, and how each mistake behaves on them, without its code."""
+    probes = grader.assignment.private_dir / "probes.py"
+    if not probes.exists():
+        return {}
+    imported = re.findall(r"(?m)^(?:from|import) (\w+)", probes.read_text(encoding="utf-8-sig"))
+    if private := [module for module in imported if probes.with_stem(module).exists()]:
+        raise CannotGrade(f"With hints = 'everywhere' the kit gets {probes}, so that can't import {private[0]}.")
+    visible = [check for check in grader.checks if not check.hidden]
+    known = grader.diagnosis.learn_all(visible)
+    mistakes = [
+        msgspec.structs.replace(each, edits=())
+        for each in known.mistakes
+        if any(check.part == each.part for check in visible)
+    ]
+    causes = msgspec.json.encode(msgspec.structs.replace(known, mistakes=mistakes), order="deterministic")
+    return {"checks/probes.py": probes.read_bytes(), KIT_CAUSES: causes}
+
+
 def _points_table(assignment: LoadedAssignment, rubric: Rubric, checks: list[Check]) -> str:
     rows = ["| Part | Task | Points | Of those, only on Gradescope |", "|---|---|---|---|"]
     for name, part in assignment.parts.items():
         hidden = total([check.max_score for check in checks if check.part == name and check.hidden])
         if rubric.points[name]:
-            rows.append(f"| `{name}` | {part.title} | {rubric.points[name]:g} | {hidden:g} |")
+            points = f"{rubric.points[name]:g}" + (" extra" if name in rubric.extra_credit else "")
+            rows.append(f"| `{name}` | {part.title} | {points} | {hidden:g} |")
     return "\n".join(rows)
 
 

@@ -62,7 +62,7 @@ def grade(
         with progress_line() as progress:
             result = Grader(loaded, rubric, host).grade(receive(loaded, entries_at(path)), only, progress)
     if json_file:
-        write_json(json_file, results_json(result, rubric.hidden_visibility))
+        write_json(json_file, results_json(result, rubric))
     command = ["autograder", "grade", assignment, str(path)]
     if course:
         command += ["--course", str(course)]
@@ -70,7 +70,7 @@ def grade(
         command += ["--rubric", str(rubric_file)]
     if trusted:
         command.append("--trust-submissions")
-    print_grade(result, lambda check: f"{shlex.join(command)} --only {check.id}")
+    print_grade(result, lambda check: f"{shlex.join(command)} --only {check.id}", with_hints=rubric.hints != "off")
     return result.exit_status
 
 

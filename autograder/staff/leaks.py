@@ -39,12 +39,14 @@ def _secrets(assignment: LoadedAssignment, rubric: Rubric) -> Iterator[tuple[str
             and heading not in solution
         ):
             yield "a right variant", heading
-    for path in (*assignment.private_dir.glob("hidden.py"), *assignment.private_dir.glob("probes.py")):
+    has_causes = rubric.hints == "everywhere"  # the kit is then meant to have the probes and the hints
+    names = ["hidden.py"] if has_causes else ["hidden.py", "probes.py"]
+    for path in (path for name in names for path in assignment.private_dir.glob(name)):
         source = path.read_text(encoding="utf-8")
         for secret in re.findall(r'def test_\w+\(|(?<=""").{20,}(?=""")', source):
             if secret not in solution:
                 yield "a hidden check", secret
-    for mistake in load_mistakes(assignment):
+    for mistake in [] if has_causes else load_mistakes(assignment):
         for hint in _distinctive([mistake.hint], DISTINCTIVE_PAIR):
             yield "a known mistake", hint
         yield "a known mistake", f"[{mistake.id}]"

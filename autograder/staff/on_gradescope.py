@@ -32,7 +32,7 @@ def main(root: Path, *, proving: bool) -> None:
             return
         upload = receive(assignment, entries_at(root / "submission"))
         grade = grader.grade(upload, seconds=seconds - (time.monotonic() - start))
-    write_json(results, results_json(grade, rubric.hidden_visibility))
+    write_json(results, results_json(grade, rubric))
 
 
 if __name__ == "__main__":

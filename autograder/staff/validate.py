@@ -1,6 +1,7 @@
 """`autograder validate`: proof that right code keeps its points, and that known mistakes are caught and named."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from rich import box
 from rich.table import Table
@@ -9,13 +10,14 @@ from autograder.assignment.catalogue import Mistake, load_probes
 from autograder.assignment.checks import Check
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.rubric import Rubric
-from autograder.assignment.solution import blank_file
+from autograder.assignment.solution import BLANK, blank_file
 from autograder.reports.terminal import open_console
-from autograder.results import Grade
+from autograder.results import Grade, total
 from autograder.staff.pool import Job, Task, grade_all
-from autograder.staff.specimens import Specimens, failed_checks
+from autograder.staff.specimens import REFERENCE, Specimens, failed_checks
 
 BLANK_FILE = "the blank file"
+STUB_SHARE = 0.25
 
 
 def validate_assignment(assignment: LoadedAssignment, rubric: Rubric) -> list[str]:
@@ -24,8 +26,10 @@ def validate_assignment(assignment: LoadedAssignment, rubric: Rubric) -> list[st
     checks, mistakes, right = specimens.checks, specimens.mistakes, specimens.right
     tasks = right | {BLANK_FILE: Task(specimens.reference.with_solution(blank_file(assignment, rubric)))}
     tasks |= specimens.wrong
-    grades = dict(grade_all(Job.of(assignment, rubric), tasks.items(), len(tasks)))
-    problems = list(_problems(assignment, specimens, grades))
+    pairs, stubs = specimens.pairs(), specimens.stubs()
+    everything: list[tuple[Any, Task]] = [*tasks.items(), *pairs.items(), *stubs.items()]
+    grades = dict(grade_all(Job.of(assignment, rubric), everything, len(everything)))
+    problems = [*_problems(assignment, specimens, grades), *_unfair_scores(specimens, pairs, stubs, grades)]
 
     console = open_console()
     console.width = max(console.width, 120)
@@ -39,6 +43,7 @@ def validate_assignment(assignment: LoadedAssignment, rubric: Rubric) -> list[st
     for problem in problems:
         console.print(f"PROBLEM  {problem}", style="bold red")
     counts = f"{len(checks)} checks, {len(right) - 1} right variants, {len(mistakes)} known mistakes"
+    counts += f", {len(pairs)} pairs of them, {sum(body != BLANK for _, body in stubs)} stubs"
     console.print(f"{assignment.name}: {counts}, {len(problems)} problems\n", style="red" if problems else "green")
     return problems
 
@@ -62,6 +67,35 @@ def _problems(assignment: LoadedAssignment, specimens: Specimens, grades: dict[s
         is_tried = any(each.part == check.part for each in specimens.mistakes)
         if is_tried and check.id not in catching:
             yield f"the check {check.id} catches no known mistake"
+
+
+def _unfair_scores(
+    specimens: Specimens, pairs: Iterable[tuple[str, str]], stubs: Iterable[tuple[str, str]], grades: dict[Any, Grade]
+) -> Iterator[str]:
+    def quick_score(key: object) -> float:
+        return total([check.score for check in grades[key].checks if check.id in specimens.quick])
+
+    for mistake in specimens.mistakes:
+        grade = grades[mistake.id]
+        # The least that its part would get with one of its functions left blank.
+        blanks = [
+            grades[key]
+            for key in stubs
+            if key[1] == BLANK and mistake.part in {each.part for each in grades[key].selected}
+        ]
+        blank = min((each.part_scores[mistake.part] for each in blanks), default=0)
+        full = grades[REFERENCE].part_scores[mistake.part]
+        if not blank <= grade.part_scores[mistake.part] < full:
+            yield f"{mistake.id} gets {grade.part_scores[mistake.part]:g} of {full:g}, and a blank gets {blank:g}"
+    for pair in pairs:
+        if quick_score(pair) > min(map(quick_score, pair)):
+            alone = " and ".join(f"{quick_score(each):g}" for each in pair)
+            yield f"{' and '.join(pair)} together get {quick_score(pair):g}, but alone get {alone}"
+    for function, body in stubs:
+        blank, stub = grades[function, BLANK], grades[function, body]
+        at_stake = total([check.max_score - check.score for check in blank.selected])
+        if stub.score - blank.score > STUB_SHARE * at_stake + 0.005:
+            yield f"the stub `{body}` in {function} gets {stub.score - blank.score:g} of its {at_stake:g} points"
 
 
 def _advice(assignment: LoadedAssignment, specimens: Specimens, grades: dict[str, Grade]) -> Iterator[str]:
@@ -103,10 +137,15 @@ def _table(part: str, checks: list[Check], mistakes: list[Mistake], grades: dict
     columns = [check.id for check in checks if check.part == part or check.id in catching]
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=True)
     table.add_column(f"Mistakes in {part}", no_wrap=True)
-    for heading in (*columns, "hint"):
+    for heading in (*columns, "hint", "points"):
         table.add_column(heading.removeprefix(f"{part}-").replace("-", "\n"), justify="center", overflow="fold")
     for mistake in mistakes:
         grade = grades[mistake.id]
         marks = {check.id: {"passed": ".", "skipped": ""}.get(check.status, "X") for check in grade.checks}
-        table.add_row(mistake.id, *map(marks.get, columns), "yes" if _hints(grade) == {mistake.id} else "NO")
+        table.add_row(
+            mistake.id,
+            *map(marks.get, columns),
+            "yes" if _hints(grade) == {mistake.id} else "NO",
+            f"{grade.part_scores[part]:g}",
+        )
     return table

@@ -116,7 +116,7 @@ def test_an_unknown_mistake_gets_no_hint(assignment, old, new, grade):
 def test_overflow_is_advice_and_costs_nothing(grade):
     [result] = grade(STOPPED, variant(STOPPED, "course_template"), "softmax-example").selected
     assert result.status == "passed" and "overflow" in result.feedback
-    assert grade(STOPPED, solution(STOPPED), "softmax-example").selected[0].feedback == ""
+    assert grade(STOPPED, solution(STOPPED), "softmax-example").selected[0].feedback() == ""
 
 
 def test_the_courses_own_blanks_score_nothing(grade):

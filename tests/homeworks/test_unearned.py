@@ -131,4 +131,4 @@ def test_no_mountain_car_learns_by_a_controller(source, learning, gradescope):
 def test_a_bug_that_needs_size_or_time_to_show_costs_points(assignment, old, new, part, grade):
     result = grade(assignment, edited(solution(assignment), old, new), part)
     assert result.part_scores[part] < assignment.rubric().points[part]
-    assert ("self.actions was changed" in "".join(each.feedback for each in result.checks)) == ("self.actions" in new)
+    assert ("self.actions was changed" in "".join(each.feedback() for each in result.checks)) == ("self.actions" in new)

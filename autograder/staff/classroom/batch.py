@@ -47,7 +47,7 @@ def grade_class(
                 yield submission, saved.grade if saved else None
 
         parts = [part for part in assignment.parts if rubric.points[part]]
-        store.write_table(grades_csv(parts, sum(rubric.points.values()), rows()), everyone)
+        store.write_table(grades_csv(parts, rubric.max_score, rows()), everyone)
         write_atomically(out / REPORT, class_page(assignment.name, rows))
         ungraded = _say_what_needs_attention(rows(), grader)
 

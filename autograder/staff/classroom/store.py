@@ -75,7 +75,7 @@ class Store:
         self._write_manifest()
 
     def save(self, submission: str, saved: Saved, rubric: Rubric) -> None:
-        results = results_json(saved.grade, rubric.hidden_visibility) | {"extra_data": saved}
+        results = results_json(saved.grade, rubric) | {"extra_data": saved}
         write_json(self.out / results_name(submission), results)
 
     def load(self, submission: str) -> Saved | None:

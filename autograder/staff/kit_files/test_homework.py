@@ -29,5 +29,10 @@ def grade(request: pytest.FixtureRequest) -> Grade:
 def test_check(grade: Grade, name: str) -> None:
     result = next(check for check in grade.checks if check.id == name)
     if result.status != "passed":
-        lines = [result.title, *grade.notes, grade.refusal or result.feedback, f"Run it again: python grader.py {name}"]
+        lines = [
+            result.title,
+            *grade.notes,
+            grade.refusal or result.feedback(),
+            f"Run it again: python grader.py {name}",
+        ]
         pytest.fail("\n".join(lines), pytrace=False)
