@@ -6,15 +6,12 @@ Needs `pip install cosmic-ray==8.9.0`.
 import ast
 from collections.abc import Iterator
 
-from cosmic_ray.ast import ast_nodes, get_ast
-from cosmic_ray.mutating import mutate_code
-from cosmic_ray.plugins import get_operator, operator_names
-
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.solution import REGION
 from autograder.staff.pool import Job, Task, grade_all
 from autograder.submission.intake import reference_upload
 from benchmarks.measuring import HOMEWORKS
+from benchmarks.mutating import mutations
 
 
 def parts_by_line(assignment: LoadedAssignment, source: str) -> dict[int, str]:
@@ -38,22 +35,12 @@ def parts_by_line(assignment: LoadedAssignment, source: str) -> dict[int, str]:
 
 def mutants(assignment: LoadedAssignment) -> Iterator[tuple[str, Task]]:
     source = assignment.solution.read_text(encoding="utf-8")
-    parts, nodes = parts_by_line(assignment, source), list(ast_nodes(get_ast(source)))
-    for kind in map(get_operator, sorted(operator_names())):
-        if kind.arguments():  # these need variable names, and cosmic-ray leaves them out too
-            continue
-        lines = [start[0] for node in nodes for start, _ in kind().mutation_positions(node)]
-        for occurrence, line in enumerate(lines):
-            if line in parts:
-                mutant = mutate_code(source, kind(), occurrence)
-                yield (
-                    f"{line:>4}: {mutant.splitlines()[line - 1].strip()}",
-                    Task(
-                        reference_upload(assignment).with_solution(mutant.encode()),
-                        [parts[line]],
-                        assignment.defaults.seed,
-                    ),
-                )
+    parts, reference = parts_by_line(assignment, source), reference_upload(assignment)
+    for mutation in mutations(source):
+        if mutation.line in parts:
+            mutant = mutation.applied_to(source)
+            task = Task(reference.with_solution(mutant.encode()), [parts[mutation.line]], assignment.defaults.seed)
+            yield f"{mutation.line:>4}: {mutant.splitlines()[mutation.line - 1].strip()}", task
 
 
 def main() -> None:

@@ -1,0 +1,151 @@
+"""Scores and explanations for bugs that the catalogue doesn't have: cosmic-ray's mutations of the right variants."""
+
+import ast
+import random
+import re
+import tempfile
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import click
+
+from autograder.assignment.catalogue import variant_paths
+from autograder.assignment.course import load_kit
+from autograder.assignment.definition import LoadedAssignment
+from autograder.grading.grader import Grader
+from autograder.results import CheckResult, Grade
+from autograder.sandbox.hosts import open_host
+from autograder.staff.build import build_zips
+from autograder.staff.pool import Job, Task, grade_all
+from autograder.submission.intake import reference_upload
+from autograder.submission.upload import Upload
+from benchmarks.measuring import MOUNTAIN, STOPPED
+from benchmarks.mutating import Mutation, mutations
+
+# What the blank file gives students, or no check calls.
+GIVEN = re.compile(
+    r"__init__|__post_init__|main|get_action|get_params|add_to_params|sample_episode|learning_curve|run_.*"
+)
+UNLIKE_A_STUDENT = re.compile(r"_(Bit\w+|[LR]Shift)$")  # nobody types << for +
+
+
+@dataclass
+class Bug:
+    label: str
+    line: int
+    upload: Upload
+    staff: Grade | None = None
+    kit: Grade | None = None
+
+
+def candidates(assignment: LoadedAssignment, chance: random.Random) -> Iterator[Bug]:
+    """The kinds of mutation take turns, so that the hundred ways to swap one operator don't crowd out the rest."""
+    by_kind: dict[str, list[tuple[Path, str, Mutation]]] = defaultdict(list)
+    for path in variant_paths(assignment):
+        source = path.read_text(encoding="utf-8")
+        top = ast.parse(source).body
+        functions = [each for node in top for each in (node.body if isinstance(node, ast.ClassDef) else [node])]
+        written = [each for each in functions if isinstance(each, ast.FunctionDef) and not GIVEN.fullmatch(each.name)]
+        lines = {line for each in written for line in range(each.body[0].lineno, (each.end_lineno or 0) + 1)}
+        for mutation in mutations(source):
+            if mutation.line in lines and not UNLIKE_A_STUDENT.search(mutation.operator):
+                by_kind[mutation.operator.partition("_")[0]].append((path, source, mutation))
+    pools = [chance.sample(pool, len(pool)) for _, pool in sorted(by_kind.items())]
+    while pools := [pool for pool in pools if pool]:
+        for path, source, mutation in (pool.pop() for pool in pools):
+            mutant = mutation.applied_to(source)
+            line = next(
+                n
+                for n, (old, new) in enumerate(zip(source.splitlines(), mutant.splitlines(), strict=False), 1)
+                if old != new
+            )
+            before, after = (text.splitlines()[line - 1].strip() for text in (source, mutant))
+            label = f"{path.stem}:{line} `{before}` -> `{after}`"
+            yield Bug(label, line, reference_upload(assignment).with_solution(mutant.encode()))
+
+
+def graded_bugs(assignment: LoadedAssignment, count: int, seed: int) -> tuple[list[Bug], list[Bug]]:
+    """Those that fail some check, and those that fail none and so must be read to see whether they are right."""
+    bugs: list[Bug] = []
+    survivors: list[Bug] = []
+    waiting = candidates(assignment, random.Random(seed))
+    while len(bugs) < count:
+        batch = [next(waiting) for _ in range(count - len(bugs))]
+        tasks = [(index, Task(bug.upload)) for index, bug in enumerate(batch)]
+        for index, grade in sorted(grade_all(Job.of(assignment, assignment.defaults), tasks, len(tasks))):
+            if not grade.refusal:  # a mutation that is not Python
+                (bugs if grade.exit_status else survivors).append(replace(batch[index], staff=grade))
+    with tempfile.TemporaryDirectory() as scratch:
+        zipfile.ZipFile(build_zips(assignment, assignment.defaults, Path(scratch))[1]).extractall(scratch)
+        kit = load_kit(Path(scratch, assignment.name))
+        with open_host(kit, confined=False) as host:
+            grader = Grader(kit, kit.defaults, host)
+            for bug in bugs:
+                bug.kit = grader.grade(bug.upload, [check.id for check in grader.checks if not check.is_long])
+    return bugs, survivors
+
+
+def failures(grade: Grade | None) -> list[CheckResult]:
+    return [check for check in grade.checks if check.status == "failed" and check.part != "learning"] if grade else []
+
+
+def lines_named(grade: Grade | None) -> list[set[int]]:
+    return [{place.line for place in check.places} for check in failures(grade) if check.places]
+
+
+def has_right_line(bug: Bug, grade: Grade | None) -> bool:
+    return any(bug.line in lines for lines in lines_named(grade))
+
+
+def has_wrong_line(bug: Bug) -> bool:
+    return any(bug.line not in lines for grade in (bug.staff, bug.kit) for lines in lines_named(grade))
+
+
+def causes(bug: Bug) -> set[str]:
+    return {check.hint.mistake for check in failures(bug.staff) if check.hint}
+
+
+def share_of_part(bug: Bug) -> float:
+    """Of the part that it costs most."""
+    assert bug.staff
+    checks, parts = bug.staff.checks, {check.part for check in failures(bug.staff)} or {"learning"}
+    return min(
+        bug.staff.part_scores[part] / sum(each.max_score for each in checks if each.part == part) for part in parts
+    )
+
+
+MEASURES: dict[str, Callable[[Bug], bool]] = {
+    "keep 60% of their part": lambda bug: share_of_part(bug) >= 0.6,
+    "keep all of it": lambda bug: share_of_part(bug) >= 1,
+    "keep 80% of the total": lambda bug: bug.staff is not None and bug.staff.score >= 0.8 * bug.staff.max_score,
+    "get a cause or the right line": lambda bug: bool(causes(bug)) or has_right_line(bug, bug.staff),
+    "get the right line in the kit": lambda bug: has_right_line(bug, bug.kit),
+    "get that line and no other in the kit": lambda bug: {bug.line} in lines_named(bug.kit),
+    "get a wrong line anywhere": has_wrong_line,
+}
+
+
+@click.command(help=__doc__)
+@click.option("--count", default=150, show_default=True, help="A third of them are in stopped car.")
+@click.option("--seed", default=1, show_default=True)
+def main(count: int, seed: int) -> None:
+    results = [graded_bugs(STOPPED, count // 3, seed), graded_bugs(MOUNTAIN, count - count // 3, seed)]
+    bugs, survivors = ([bug for result in results for bug in result[side]] for side in (0, 1))
+    for bug in bugs:
+        score = f"{bug.staff.score:g}" if bug.staff else ""
+        named = [sorted({line for lines in lines_named(grade) for line in lines}) for grade in (bug.staff, bug.kit)]
+        click.echo(
+            f"{score:>6} {share_of_part(bug):4.0%} lines {named[0]} kit {named[1]} {sorted(causes(bug))} {bug.label}"
+        )
+    for bug in survivors:
+        click.echo(f"SURVIVED {bug.label}")
+    click.echo(f"\n{len(bugs)} bugs, and {len(survivors)} mutants that fail no check")
+    for name, holds in MEASURES.items():
+        click.echo(f"{(found := sum(map(holds, bugs))):>4} {found / len(bugs):6.1%}  {name}")
+
+
+if __name__ == "__main__":
+    main()
