@@ -32,6 +32,7 @@ class Failure(BaseException):
 
     detail: Callable[[], str] | None = None  # asks the student's code more, for the one input that is shown
     compared: tuple[Any, Any] | None = None  # the numbers that were got and expected
+    line: int | None = None  # of the solution, where the cause is known to be
     origin: str = ""  # such as a crash's place and kind; failures with the same origin have the same cause
 
     def __init__(self, message: str, credit: float = 0.0) -> None:

@@ -97,7 +97,7 @@ def what_to_fix_first(checks: list[CheckResult]) -> str:
         return ""
     first, later = causes[0], ", ".join(check.id for check in causes[1:4])
     where = " or ".join(place.label for place in first.places)
-    advice = f"look at {where}." if where else first.message.partition("\n")[0][:200]
+    advice = f"look at {where}." if where else first.message.partition("\n")[0][:200].rstrip(".") + "."
     return f"Fix {first.id} first: {advice}" + (f" Then {later}{' and more' if causes[4:] else ''}." if later else "")
 
 

@@ -22,9 +22,10 @@ def fail(
     *,
     detail: Callable[[], str] | None = None,
     compared: tuple[ArrayLike, ArrayLike] | None = None,
+    cause: str = "",
 ) -> NoReturn:
     failure = Failure(message, credit)
-    failure.detail, failure.compared = detail, compared
+    failure.detail, failure.compared, failure.origin = detail, compared, cause
     raise failure
 
 

@@ -32,7 +32,7 @@ class Explanation:
     mistake: Mistake | None = None
     places: tuple[Place, ...] = ()
     same_as: str = ""
-    cause: object = None  # failures with the same cause have an equal one
+    causes: tuple[object, ...] = ()  # what identifies its cause, the surest first
     case: Case | None = None  # the input that the message is about
 
 
@@ -40,26 +40,24 @@ def explain(
     inquiry: Inquiry, findings: Findings, selected: Outcomes, earlier: dict[str, Explanation]
 ) -> dict[str, Explanation]:
     found: dict[str, Explanation] = {}
-    first_with = {each.cause: name for name, each in earlier.items() if each.cause and not each.same_as}
+    first_with = {cause: name for name, each in reversed(earlier.items()) for cause in each.causes if not each.same_as}
     for name, outcome in selected.items():
         finding = findings.get(outcome.check.part)
         miss = finding.failed[name].miss if finding and name in finding.failed else outcome.miss
         if miss is None:
             found[name] = Explanation(notes=_notes(inquiry, outcome, finding))
             continue
-        brief, cause = _in_brief(inquiry, outcome, miss, finding)
+        brief, known = _in_brief(inquiry, outcome, miss, finding), earlier | found
+        first = first_with.get(brief.causes[0])
         if finding and name in finding.shared:
-            cause = next(
-                (key for key, first in first_with.items() if first.split("-")[0] == finding.shared_with), cause
-            )
-        brief = replace(brief, cause=cause)
+            first = next((each for each in first_with.values() if each.split("-")[0] == finding.shared_with), first)
         if outcome.barred_by in found:
-            found[name] = replace(brief, same_as=found[outcome.barred_by].same_as or outcome.barred_by)
-        elif first_with.setdefault(cause, name) != name and not _adds_a_hint(
-            brief, (earlier | found)[first_with[cause]]
-        ):
-            found[name] = replace(brief, same_as=first_with[cause])
-        elif isinstance(miss.failure, Absent) or (finding and finding.mismatch):
+            first = found[outcome.barred_by].same_as or outcome.barred_by
+        if first and not _adds_a_hint(brief, known[first]):
+            found[name] = replace(brief, same_as=first)
+            continue
+        first_with = dict.fromkeys(brief.causes, name) | first_with
+        if isinstance(miss.failure, Absent) or (finding and finding.mismatch):
             found[name] = brief
         else:
             as_run = finding.conditions if finding and name in finding.failed else inquiry.conditions
@@ -71,37 +69,29 @@ def _adds_a_hint(later: Explanation, first: Explanation) -> bool:
     return later.mistake not in (None, first.mistake)
 
 
-def _in_brief(inquiry: Inquiry, outcome: Outcome, miss: Miss, finding: Finding | None) -> tuple[Explanation, object]:
-    """And a key that failures with the same cause share."""
-    name, program, failure = outcome.check.id, inquiry.conditions.program, miss.failure
-    message = (
-        failure.message
-        if isinstance(failure, Absent) or "top level" in failure.origin
-        else failure.message.partition("\n")[0]
+def _in_brief(inquiry: Inquiry, outcome: Outcome, miss: Miss, finding: Finding | None) -> Explanation:
+    check, program, failure = outcome.check, inquiry.conditions.program, miss.failure
+    is_whole, solution = isinstance(failure, Absent) or failure.line, program.sources[0].name
+    brief = Explanation(
+        failure.message if is_whole else failure.message.partition("\n")[0], _notes(inquiry, outcome, finding)
     )
-    brief = Explanation(message, _notes(inquiry, outcome, finding))
-    mismatch = finding.mismatch if finding and name in finding.failed else None
+    mismatch = finding.mismatch if finding and check.id in finding.failed else None
     if (mismatch or isinstance(failure, Absent)) and edition_note(inquiry.schedule.assignment, program):
-        return replace(brief, message=OTHER_EDITION), OTHER_EDITION
+        return replace(brief, message=OTHER_EDITION, causes=(OTHER_EDITION,))
     if mismatch:
-        place = _place(program, program.sources[0].name, mismatch.line)
-        return replace(brief, message=mismatch.message, places=(place,)), mismatch
-    if outcome.check.is_long and not isinstance(failure, Absent) and not _failed_bases(inquiry, outcome):
-        mistake = inquiry.diagnosis.causes([outcome.check], inquiry.conditions).get(name)
-        return replace(brief, mistake=mistake), failure.origin or name
-    mistake = finding.mistakes.get(name) if finding else None
-    mends = [mend for mend in finding.mends if name in mend.checks] if finding else []
-    edits = mends[0].edits if len(mends) == 1 and len(mends[0].edits) <= MOST_PLACES else ()
-    places = sorted(
-        (_place(program, edit.file, edit.line) for edit in edits), key=lambda place: (place.file, place.line)
-    )
-    cause = (
-        tuple(mend.edits for mend in mends)
-        or mistake
-        or failure.origin
-        or (message if isinstance(failure, Absent) else name)
-    )
-    return replace(brief, mistake=mistake, places=tuple(places)), cause
+        return replace(
+            brief, message=mismatch.message, places=(_place(program, solution, mismatch.line),), causes=(mismatch,)
+        )
+    mistake = finding.mistakes.get(check.id) if finding else None
+    if check.is_long and not isinstance(failure, Absent) and not _failed_bases(inquiry, outcome):
+        mistake = inquiry.diagnosis.causes([check], inquiry.conditions).get(check.id)
+    mends = [mend.edits for mend in finding.mends if check.id in mend.checks] if finding else []
+    lines = sorted((edit.file, edit.line) for edit in mends[0]) if len(mends) == 1 else []
+    if not mends and failure.line:
+        lines = [(solution, failure.line)]
+    places = tuple(_place(program, *line) for line in lines) if len(lines) <= MOST_PLACES else ()
+    causes = (*mends, mistake, failure.origin, brief.message if isinstance(failure, Absent) else check.id)
+    return replace(brief, mistake=mistake, places=places, causes=tuple(filter(None, causes)))
 
 
 def _in_full(inquiry: Inquiry, brief: Explanation, outcome: Outcome, miss: Miss, conditions: Conditions) -> Explanation:

@@ -21,7 +21,7 @@ def failure(reply: Raised | Stuck, program: Program, limits: Limits) -> Failure:
     if isinstance(reply, Raised) and reply.because:
         solution, (line, error) = program.sources[0], reply.because
         found.message += f"\nThat is because {solution.place(line)} failed with {error}\n    {solution.line(line)}"
-        found.origin = f"line {line} of the top level"
+        found.line, found.origin = line, f"line {line}"
     return found
 
 

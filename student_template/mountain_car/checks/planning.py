@@ -114,16 +114,16 @@ def experience(model: Model, end: Any = END) -> list[list[Transition]]:
 def actions_in(policy: Any, model: Model) -> dict[Any, int]:
     """For each state that has actions."""
     if not isinstance(policy, dict):
-        fail(f"The policy should be a dict of state: action, but is {show(policy)}.")
+        fail(f"The policy should be a dict of state: action, but is {show(policy)}.", cause="not a dict")
+    are_values = all(isinstance(each, float) for each in policy.values())
     for state, _ in model:
         if not isinstance(action := policy.get(state), int | float):
             found = f"has {show(action)}" if state in policy else f"is {show(policy)}"
             fail(f"The policy should have an action for state {state}, but {found}.")
         if (state, action) not in model:
             own = [each for other, each in model if other == state]
-            are_values = all(isinstance(each, float) for each in policy.values())
             advice = " These look like values, not actions." if are_values else ""
-            fail(f"State {state} has the actions {own}, but your policy gives it {show(action)}.{advice}")
+            fail(f"State {state} has the actions {own}, but your policy gives it {show(action)}.{advice}", cause=advice)
     return {state: policy[state] for state, _ in model}
 
 
