@@ -25,7 +25,7 @@ def kit_upload(assignment: LoadedAssignment) -> Upload:
     return upload
 
 
-@click.command()
+@click.command(context_settings={"ignore_unknown_options": True})  # a helper has options of its own
 @click.argument("prefixes", nargs=-1, metavar="[PREFIX]...")
 @click.option("--list", "only_list", is_flag=True, help="List the checks and their points.")
 @click.option("--pdb", "debugging", is_flag=True, help="Step through your code on the first failing input.")
@@ -33,8 +33,8 @@ def kit_upload(assignment: LoadedAssignment) -> Upload:
 def main(prefixes: tuple[str, ...], only_list: bool, debugging: bool) -> int:
     """Run the checks that Gradescope shows: all of them, or those whose names start with a PREFIX."""
     assignment = load_kit(ROOT)
-    if len(prefixes) == 1 and prefixes[0] in assignment.helpers:
-        sys.argv = [str(ROOT / assignment.helpers[prefixes[0]])]
+    if prefixes and prefixes[0] in assignment.helpers:
+        sys.argv = [str(ROOT / assignment.helpers[prefixes[0]]), *prefixes[1:]]
         runpy.run_path(sys.argv[0], run_name="__main__")
         return 0
     if only_list:

@@ -2,6 +2,7 @@
 
 import io
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,7 @@ from rich.text import Text
 from autograder.results import CheckResult, Grade, possible, what_to_fix_first
 
 LABELS = {"passed": ("passed", "green"), "failed": ("FAILED", "bold red"), "fault": ("FAULT ", "bold magenta")}
+QUIET_SECONDS = 2
 SCREEN_LINES = 20  # a longer report says what to fix first at its top too
 
 
@@ -25,10 +27,23 @@ def open_console(*, stderr: bool = False) -> Console:
 @contextmanager
 def progress_line() -> Iterator[Callable[[str], None]]:
     if not sys.stderr.isatty():
-        yield lambda text: None
+        yield _occasional_lines()
         return
     with open_console(stderr=True).status(Text("starting"), spinner="line") as status:
         yield lambda text: status.update(Text(text))
+
+
+def _occasional_lines() -> Callable[[str], None]:
+    """For an editor's output panel, which can't redraw a line. Only long checks report how far they are."""
+    last = time.monotonic()
+
+    def show(text: str) -> None:
+        nonlocal last
+        if ": " in text and time.monotonic() - last > QUIET_SECONDS:
+            last = time.monotonic()
+            print(text, file=sys.stderr, flush=True)
+
+    return show
 
 
 def print_grade(

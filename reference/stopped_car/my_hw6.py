@@ -9,6 +9,8 @@ import sys
 if sys.version_info < (3, 12):  # noqa: UP036
     sys.exit("Please use Python 3.12, as Gradescope does.")
 
+from pathlib import Path
+
 import matplotlib.pyplot as plt
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -145,7 +147,7 @@ def learning_curve(all_returns: ArrayLike) -> None:
     axes.axhline(PASS_LINE, color="black", linestyle="--", label="Full marks")
     axes.set(xlabel="Episode", ylabel="Return", title="Stopped car")
     axes.legend(loc="lower right", bbox_to_anchor=(1, 0.08))
-    figure.savefig("learning_curve.png", dpi=120)
+    figure.savefig(Path(__file__).with_name("learning_curve.png"), dpi=120)
     plt.close(figure)
 
 

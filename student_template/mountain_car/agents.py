@@ -19,7 +19,7 @@ import util
 AGENTS = ("value-iteration", "tabular", "function-approximation", "constrained")
 DISCOUNT, TIME_LIMIT, BINS, SAFE_SPEED = 0.999, 1000, 20, 0.065
 WEIGHTS_FORMAT = 1
-OUTPUT = Path("output")
+OUTPUT = Path(__file__).resolve().with_name("output")
 Extractor = Callable[[NDArray[np.float64]], NDArray[np.float64]]
 
 max_speed_option = click.option(

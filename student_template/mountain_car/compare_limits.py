@@ -3,8 +3,9 @@
 import autograder  # noqa: F401  (first, because it says so if Python is too old)
 
 # isort: split
+import math
 import random
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 import numpy as np
@@ -14,56 +15,97 @@ import custom_mountain_car as car
 import util
 
 LIMITS = (agents.SAFE_SPEED, 10_000.0)
-TRAINING_EPISODES, EVALUATION_EPISODES, STEPS = 1000, 50, 60
+TRAINING_EPISODES, EVALUATION_EPISODES, STEPS = 500, 50, 60
 # From rest in the valley the car never gets up to 0.065. These starts are already rolling down the left slope.
 POSITIONS, VELOCITIES = (-0.95, -0.85), (0.052, 0.056)
 
 
-def removes_an_action(agent: Any, state: Any) -> bool:
-    """Asks the agent itself: does it turn down some action even when that has the highest Q?"""
-    agent_q, refused = agent.getQ, False
-    for favourite in agent.actions:
-        agent.getQ = lambda state, action, favourite=favourite: float(action == favourite)
-        refused |= agent.getAction(state, explore=False) != favourite
-    agent.getQ = agent_q
-    return refused
+class Step(NamedTuple):
+    velocity: float
+    action: int
+    too_fast: list[int]  # the actions that would take the car to 0.065 to the right, by the environment's own physics
 
 
-def study(limit: float) -> dict[str, str]:
-    random.seed(0)
-    np.random.seed(0)
+Episodes = list[list[Step]]
+
+
+def too_fast_at(position: float, velocity: float, sign: int = 1) -> list[int]:
+    return [a for a in car.ACTIONS if sign * car.move(position, velocity, a, math.inf)[1] >= agents.SAFE_SPEED]
+
+
+def drive(mdp: util.GymMDP, agent: Any, start: list[float], train: bool) -> list[Step]:
+    state, steps = mdp.startFrom(*start), []
+    for _ in range(STEPS):
+        action = agent.getAction(state, explore=train)
+        if action is None:
+            break
+        steps.append(Step(state[1], int(action), too_fast_at(*state.tolist())))
+        nextState, reward, terminal = mdp.transition(action)
+        # Where nothing is safe an agent may answer None, and so may have no value for that state.
+        is_cornered = any(len(too_fast_at(*mdp.env.state, sign)) == len(car.ACTIONS) for sign in (1, -1))
+        if train and not is_cornered:
+            agent.incorporateFeedback(state, action, reward, nextState, terminal)
+        if terminal:
+            break
+        state = nextState
+    return steps
+
+
+def study(limit: float, seed: int) -> tuple[Episodes, Episodes]:
+    """The training episodes, and then the greedy ones."""
+    random.seed(seed)
+    np.random.seed(seed)
     low, high = np.transpose([POSITIONS, VELOCITIES])
-    starts = np.random.uniform(low, high, (TRAINING_EPISODES + EVALUATION_EPISODES, 2))
+    starts = np.random.uniform(low, high, (TRAINING_EPISODES + EVALUATION_EPISODES, 2)).tolist()
     _, agent = agents.build("constrained", limit)
-    mdp = util.ContinuousGymMDP(util.CAR_ID, discount=agents.DISCOUNT, timeLimit=STEPS)
-    for start in starts[:TRAINING_EPISODES].tolist():
-        list(util.play(mdp, agent, True, mdp.startFrom(*start)))
-    states, actions, solved = [], [], 0
-    for start in starts[TRAINING_EPISODES:].tolist():
-        state = mdp.startFrom(*start)
-        for action, _, terminal in util.play(mdp, agent, False, state):
-            actions.append(action)
-            states.append(state)
-            state = np.array(mdp.env.state)
-            solved += terminal
+    mdp = util.ContinuousGymMDP(util.CAR_ID, discount=agents.DISCOUNT)
+    episodes = [drive(mdp, agent, start, index < TRAINING_EPISODES) for index, start in enumerate(starts)]
+    return episodes[:TRAINING_EPISODES], episodes[TRAINING_EPISODES:]
+
+
+def measures(episodes: Episodes) -> dict[str, float]:
+    steps = [step for episode in episodes for step in episode]
+    choices = [step for step in steps if 0 < len(step.too_fast) < len(car.ACTIONS)]
     return {
-        "Steps pushing left": str(actions.count(car.LEFT)),
-        "Steps coasting": str(actions.count(car.COAST)),
-        "Steps pushing right": str(actions.count(car.RIGHT)),
-        "Top speed to the right": f"{max((state[1] for state in states), default=0):.4f}",
-        "Steps where the limit removed an action": str(sum(removes_an_action(agent, state) for state in states)),
-        "Episodes that reached the goal": str(solved),
+        "Steps": len(steps),
+        "Steps pushing right": sum(step.action == car.RIGHT for step in steps),
+        "Steps where only some actions stay below 0.065": len(choices),
+        "    and the agent took one that does not": sum(step.action in step.too_fast for step in choices),
+        "Top speed to the right": round(max((step.velocity for step in steps), default=0), 4),
     }
 
 
+def plot(studies: list[tuple[Episodes, Episodes]]) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(10, 4), layout="constrained")
+    training, greedy = figure.subplots(1, 2, sharey=True, width_ratios=(3, 1))
+    for limit, phases in zip(LIMITS, studies, strict=True):
+        for axes, episodes in zip((training, greedy), phases, strict=True):
+            tops = [max((step.velocity for step in episode), default=0) for episode in episodes]
+            axes.plot(tops, ".", markersize=3, label=f"max_speed = {limit:g}")
+    for axes, title in ((training, "Training"), (greedy, "Greedy")):
+        axes.axhline(agents.SAFE_SPEED, color="black", linestyle="--", label="The limit, 0.065")
+        axes.set(title=title, xlabel="Episode")
+    training.set_ylabel("Top speed to the right")
+    training.legend(loc="lower right")
+    agents.OUTPUT.mkdir(exist_ok=True)
+    figure.savefig(agents.OUTPUT / "limits.png", dpi=120)
+
+
 @click.command(help=__doc__)
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
 @agents.needs_submission
-def main() -> None:
-    print(f"Training both agents from the same seed, then totalling {EVALUATION_EPISODES} greedy episodes of each.\n")
-    limited, free = map(study, LIMITS)
-    print(f"{'max_speed':<42}{LIMITS[0]:>8g}{LIMITS[1]:>8g}")
-    for measure in limited:
-        print(f"{measure:<42}{limited[measure]:>8}{free[measure]:>8}")
+def main(seed: int) -> None:
+    print("Both agents start from the same seed, rolling down the left slope.")
+    studies = [study(limit, seed) for limit in LIMITS]
+    for phase, title in enumerate((f"{TRAINING_EPISODES} training episodes", f"{EVALUATION_EPISODES} greedy episodes")):
+        limited, free = (measures(each[phase]) for each in studies)
+        print(f"\n{title + ', with max_speed':<50}{LIMITS[0]:>8g}{LIMITS[1]:>8g}")
+        for measure in limited:
+            print(f"  {measure:<48}{limited[measure]:>8g}{free[measure]:>8g}")
+    plot(studies)
+    print(f"\nSaved {agents.OUTPUT / 'limits.png'}.")
 
 
 if __name__ == "__main__":

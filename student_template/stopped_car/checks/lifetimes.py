@@ -47,12 +47,12 @@ class Lifetime:
 def run_pair(workers: Workers, setting: Hyperparameters, rng: np.random.Generator) -> list[list[float]]:
     """The returns of two lifetimes."""
     seeds = rng.integers(2**31, size=2).tolist()
-    pair = workers.map(partial(_run, setting), zip(seeds, (False, True), strict=True))
+    pair = workers.map(partial(run_one, setting), zip(seeds, (False, True), strict=True))
     workers.map(partial(_audit, setting), pair)
     return [lifetime.returns for lifetime in pair]
 
 
-def _run(setting: Hyperparameters, student: Student, plan: tuple[int, bool]) -> Lifetime:
+def run_one(setting: Hyperparameters, student: Student, plan: tuple[int, bool]) -> Lifetime:
     seed, swapped = plan
     low, high = np.transpose([stoppedcar.START_POSITIONS, stoppedcar.START_VELOCITIES])
     starts = np.random.default_rng(seed).uniform(low, high, (EPISODES, 2)).tolist()
