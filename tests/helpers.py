@@ -8,10 +8,12 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import tomllib
 import zipfile
 from pathlib import Path
 
 import jsonschema
+import tomli_w
 
 from autograder.assignment.catalogue import load_mistakes
 from autograder.assignment.course import Course
@@ -112,11 +114,12 @@ def copy_project(folder):
     return copy_course(folder)
 
 
-def read_results(path):
+def read_results(path, *, adds_up=True):
     results = json.loads(path.read_text())
     jsonschema.validate(results, SCHEMA)
-    assert all(0 <= test["score"] <= test["max_score"] for test in results["tests"])
-    assert abs(results["score"] - sum(test["score"] for test in results["tests"])) < 1e-6
+    assert all(0 <= test["score"] <= test["max_score"] for test in results["tests"] if "extra" not in test["name"])
+    assert all(round(test["score"], 2) == test["score"] for test in results["tests"])
+    assert not adds_up or abs(results["score"] - sum(test["score"] for test in results["tests"])) < 1e-6
     return results
 
 
@@ -135,10 +138,17 @@ def lay_out_gradescope(archive, root, files):
     return root
 
 
-def run_autograder(root, *prefix, **env):
+def run_autograder(root, *prefix, adds_up=True, **env):
     done = run(*prefix, "bash", root / "run_autograder", env={"AUTOGRADER_ROOT": str(root)} | env, cwd=root)
     assert done.returncode == 0, done.stderr
-    return read_results(root / "results" / "results.json")
+    return read_results(root / "results" / "results.json", adds_up=adds_up)
+
+
+def with_rubric(root, **changes):
+    """As if the zip had been built with these settings."""
+    [path] = root.glob("source/reference/*/rubric.toml")
+    path.write_text(tomli_w.dumps(tomllib.loads(path.read_text()) | changes))
+    return root
 
 
 def all_text(results):
@@ -164,5 +174,5 @@ def grades(out, name="grades.csv"):
 
 
 def roster(path):
-    with open_class(TOY, path, Path("/nowhere")) as received:
+    with open_class(TOY, path, []) as received:
         return [(submission, len(files)) for submission, files in received]

@@ -1,6 +1,7 @@
 """What an instructor can set: an assignment's defaults, with a TOML file laid over them."""
 
 import tomllib
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -26,6 +27,17 @@ class Limits(msgspec.Struct, frozen=True):
         return [f"limits.{name}" for name in names if getattr(self, name) < getattr(usual, name)]
 
 
+class Late(msgspec.Struct, frozen=True):
+    per_day: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
+    grace_minutes: Annotated[float, msgspec.Meta(ge=0, le=1e6)] = 0.0
+    due: Annotated[datetime, msgspec.Meta(tz=True)] | None = None  # for `batch`; Gradescope has its own
+
+
+class Attempts(msgspec.Struct, frozen=True):
+    per_day: Annotated[int, msgspec.Meta(ge=0)] = 0  # 0 is no limit
+    keep: Literal["latest", "best"] = "latest"
+
+
 class Rubric(msgspec.Struct, frozen=True, kw_only=True):
     points: dict[str, float]
     seed: Seed = 0
@@ -35,6 +47,9 @@ class Rubric(msgspec.Struct, frozen=True, kw_only=True):
     slip_credit: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.7
     credit: dict[str, float] = {}  # in place of slip_credit, by the known mistake
     extra_credit: tuple[str, ...] = ()  # parts that count towards the score and not the maximum
+    written_points: Annotated[float, msgspec.Meta(ge=0, le=MOST_POINTS)] = 0.0
+    late: Late = Late()
+    attempts: Attempts = Attempts()
     limits: Limits = Limits()
 
     @property

@@ -23,6 +23,7 @@ from autograder.results import total
 from autograder.sandbox.hosts import open_host
 from autograder.staff.leaks import find_leak
 from autograder.submission.intake import reference_upload
+from autograder.submission.metadata import Ledger
 
 Files = dict[str, bytes]
 SCRIPTS = ("setup.sh", "run_autograder")
@@ -66,7 +67,9 @@ def _gradescope_files(grader: Grader, blank: bytes) -> Files:
         **_inside(f"{PRIVATE}/{folder}", private),
         **{name: (ROOT / name).read_bytes() for name in SCRIPTS},
         "requirements.txt": requirements(assignment.libraries).encode(),
-        "unfinished.json": msgspec.json.encode(results_json(unfinished, grader.rubric)),
+        "unfinished.json": msgspec.json.encode(
+            results_json(unfinished, grader.rubric) | {"extra_data": Ledger(stopped=True)}
+        ),
     }
 
 

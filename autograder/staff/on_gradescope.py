@@ -5,38 +5,74 @@ import sys
 import time
 from pathlib import Path
 
+import msgspec
+
 from autograder.assignment.course import Course
+from autograder.assignment.definition import LoadedAssignment
 from autograder.errors import CannotGrade
 from autograder.files import ROOT
+from autograder.reports.gradescope import results_json, write_json
+from autograder.reports.gradescope_policy import past_the_limit, with_policy, without_policy
+from autograder.results import Grade
 from autograder.sandbox.hosts import open_host
 from autograder.submission.entries import entries_at
 from autograder.submission.intake import receive
+from autograder.submission.metadata import read_metadata
+
+START = time.monotonic()
 
 
-def main(root: Path, *, proving: bool) -> None:
-    start = time.monotonic()
-    # At its timeout Gradescope overwrites our results with a 0.
-    seconds = 0.9 * float(os.environ.get("TIMEOUT_SECONDS") or 600) - 2
-    [name] = Course(ROOT).folders()
-    assignment = Course(ROOT).load(name)
-    rubric = assignment.rubric()
-    results = root / "results" / "results.json"
-    secrets = [] if proving else [results, root / "submission", root / "submission_metadata.json"]
+def prove(assignment: LoadedAssignment) -> None:
+    with open_host(assignment, confined=True) as host:
+        from autograder.grading.grader import Grader
+
+        Grader(assignment, assignment.defaults, host).prove_reference()
+
+
+def run(assignment: LoadedAssignment, root: Path) -> None:
+    rubric, path = assignment.defaults, root / "results" / "results.json"
+    if not (rubric.late.per_day or rubric.attempts.per_day or rubric.attempts.keep == "best"):
+        write_json(path, results_json(_grade(assignment, root), rubric))
+        return
+    try:
+        metadata = read_metadata(root / "submission_metadata.json")
+        if rubric.late.per_day and metadata.due is None:
+            raise ValueError("it has no due date")
+    except (OSError, ValueError) as error:
+        print(cause := f"submission_metadata.json can't be used: {error}", file=sys.stderr)
+        write_json(path, without_policy(results_json(_grade(assignment, root), rubric), cause))
+        return
+    unfinished = msgspec.json.decode((ROOT / "unfinished.json").read_bytes())
+    if repeated := past_the_limit(metadata, rubric, unfinished):
+        write_json(path, repeated)
+        return
+    write_json(path, with_policy(unfinished, metadata, rubric, stopped=True))  # in case the grader does stop
+    grade = _grade(assignment, root)
+    write_json(path, with_policy(results_json(grade, rubric), metadata, rubric, stopped=grade.faulty))
+
+
+def _grade(assignment: LoadedAssignment, root: Path) -> Grade:
+    secrets = [root / "results" / "results.json", root / "submission", root / "submission_metadata.json"]
     with open_host(assignment, confined=True, secrets=secrets) as host:
         from autograder.grading.grader import Grader
-        from autograder.reports.gradescope import results_json, write_json
 
-        grader = Grader(assignment, rubric, host)
-        if proving:
-            grader.prove_reference()
-            return
+        grader = Grader(assignment, assignment.defaults, host)
         upload = receive(assignment, entries_at(root / "submission"))
-        grade = grader.grade(upload, seconds=seconds - (time.monotonic() - start))
-    write_json(results, results_json(grade, rubric))
+        # At its timeout Gradescope overwrites our results with a 0.
+        seconds = 0.9 * float(os.environ.get("TIMEOUT_SECONDS") or 600) - 2
+        return grader.grade(upload, seconds=seconds - (time.monotonic() - START))
+
+
+def main(arguments: list[str]) -> None:
+    try:
+        [name] = Course(ROOT).folders()
+        if "--prove" in arguments:
+            prove(Course(ROOT).load(name))
+        else:
+            run(Course(ROOT).load(name), Path(arguments[0]))
+    except CannotGrade as error:
+        sys.exit(f"The grader can't run, whatever is submitted. {error}")
 
 
 if __name__ == "__main__":
-    try:
-        main(Path(sys.argv[1]), proving="--prove" in sys.argv)
-    except CannotGrade as error:
-        sys.exit(f"The grader can't run, whatever is submitted. {error}")
+    main(sys.argv[1:])

@@ -83,10 +83,10 @@ def _unfair_scores(
             for key in stubs
             if key[1] == BLANK and mistake.part in {each.part for each in grades[key].selected}
         ]
-        blank = min((each.part_scores[mistake.part] for each in blanks), default=0)
+        least = min((each.part_scores[mistake.part] for each in blanks), default=0)
         full = grades[REFERENCE].part_scores[mistake.part]
-        if not blank <= grade.part_scores[mistake.part] < full:
-            yield f"{mistake.id} gets {grade.part_scores[mistake.part]:g} of {full:g}, and a blank gets {blank:g}"
+        if not least <= grade.part_scores[mistake.part] < full:
+            yield f"{mistake.id} gets {grade.part_scores[mistake.part]:g} of {full:g}, and a blank gets {least:g}"
     for pair in pairs:
         if quick_score(pair) > min(map(quick_score, pair)):
             alone = " and ".join(f"{quick_score(each):g}" for each in pair)
