@@ -1,4 +1,4 @@
-"""Reading a class: Gradescope's export, or a folder with one file or subfolder a student."""
+"""Reading a class: Gradescope's export, another site's download, or a folder with one file or subfolder a student."""
 
 import base64
 import re
@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -19,9 +19,11 @@ from autograder.assignment.definition import LoadedAssignment
 from autograder.errors import CannotGrade, Refusal
 from autograder.files import is_clutter
 from autograder.results import printable
+from autograder.submission.downloads import from_download
 from autograder.submission.entries import MB, UNREADABLE, Entry, entries_at, entries_in, open_zip
 from autograder.submission.intake import is_solution
-from autograder.submission.senders import Person, Submission
+from autograder.submission.metadata import ledger_in
+from autograder.submission.senders import Attempt, Person, Received, Submission
 
 METADATA = "submission_metadata.yml"
 EXPORT_FOLDER = re.compile(r"assignment_\d+_export")
@@ -31,9 +33,9 @@ class Record(msgspec.Struct):
     submitters: list[Person] = []
     score: str = ""
     created_at: str = ""
-
-
-Received = tuple[Submission, list[Entry]]
+    status: str = ""
+    results: Any = None
+    history: "list[Record] | str" = []  # an empty value is read as text
 
 
 class _TextLoader(yaml.CBaseLoader):
@@ -50,30 +52,34 @@ for _tag in ("!binary", "tag:yaml.org,2002:binary"):
 
 
 @contextmanager
-def open_class(assignment: LoadedAssignment, path: Path, out: Path) -> Iterator[list[Received]]:
+def open_class(assignment: LoadedAssignment, path: Path, not_submissions: list[Path]) -> Iterator[list[Received]]:
+    """`not_submissions` are staff's own files and folders, which may lie among the submissions."""
+    ours = [each.resolve() for each in not_submissions]
     with ExitStack() as stack:
-        while path.is_dir() and (inner := _class_inside(assignment, path, out)):
+        while path.is_dir() and (inner := _class_inside(assignment, path, ours)):
             path = inner
         if path.is_dir():
-            files = _files_in(path, out)
+            files = _files_in(path, ours)
             folders = [child for child in path.iterdir() if child.is_dir() and not is_clutter(child.name)]
-            names = [folder.name for folder in folders if not out.resolve().is_relative_to(folder.resolve())]
+            names = [
+                folder.name for folder in folders if not any(each.is_relative_to(folder.resolve()) for each in ours)
+            ]
         else:
             files, names = _archived_files(assignment, path, stack), []
-        if not (received := _submissions(assignment, path, files, names)):
+        downloaded, files = ([], files) if any(_is_metadata(file, 1) for file in files) else from_download(files)
+        if not (received := downloaded + _submissions(assignment, path, files, [] if downloaded else names)):
             raise CannotGrade(f"There are no submissions in {path}.")
-        yield received
+        yield sorted(received, key=lambda each: each[0].name)
 
 
-def _files_in(folder: Path, out: Path) -> list[Entry]:
-    inside = out.resolve().is_relative_to(folder.resolve())
-    ours = PurePosixPath(out.resolve().relative_to(folder.resolve())) if inside else None
-    return [file for file in entries_at(folder) if not (ours and file.path.is_relative_to(ours))]
+def _files_in(folder: Path, ours: list[Path]) -> list[Entry]:
+    inside = [each.relative_to(folder.resolve()).as_posix() for each in ours if each.is_relative_to(folder.resolve())]
+    return [file for file in entries_at(folder) if not any(map(file.path.is_relative_to, inside))]
 
 
-def _class_inside(assignment: LoadedAssignment, folder: Path, out: Path) -> Path | None:
+def _class_inside(assignment: LoadedAssignment, folder: Path, ours: list[Path]) -> Path | None:
     """The one folder or zip in this folder that is really the class."""
-    files = _files_in(folder, out)
+    files = _files_in(folder, ours)
     if (wrapper := _wrapper(assignment, files)) is not None:
         return folder / wrapper
     solutions = list(islice((file for file in files if is_solution(assignment, file)), 2))
@@ -105,7 +111,7 @@ def _wrapper(assignment: LoadedAssignment, files: list[Entry]) -> str | None:
 
 def _is_class(assignment: LoadedAssignment, files: list[Entry]) -> bool:
     """Several solutions side by side. Beside one that is named as asked, others are one student's drafts."""
-    if any(_is_metadata(file, 1) for file in files):
+    if any(_is_metadata(file, 1) for file in files) or from_download(files)[0]:
         return True
     if any(str(file.path) == assignment.upload for file in files):
         return False
@@ -144,16 +150,30 @@ def _submission(
     record, shown = (records or {}).get(name, Record()), printable(name)
     is_file = records is None and [str(file.path) for file in files] == [name]
     submission = Submission(shown, record.submitters or [Person(PurePosixPath(shown).stem if is_file else shown)])
-    if re.fullmatch(r"-?\d+(\.\d*)?", record.score):
-        submission.earlier_score = float(record.score)
-    with suppress(ValueError):
-        submitted = datetime.fromisoformat(re.sub(r" (?=Z|[-+])", "", record.created_at))
-        submission.submitted = submitted if submitted.tzinfo else None
+    submission.earlier_score, submission.submitted = _score(record), _time(record)
+    uncounted = ledger_in(record.results if isinstance(record.results, dict) else None).uncounted
+    for other in record.history if isinstance(record.history, list) else []:
+        if (time := _time(other)) and (score := _score(other)) is not None and time != submission.submitted:
+            is_refused = any(abs(time - each) < timedelta(seconds=1) for each in uncounted)
+            submission.history.append(Attempt(time, score, other.status in ("", "processed") and not is_refused))
     if not record.submitters and (records is not None or re.fullmatch(r"submission_\d+", name)):
         submission.warning = f"is not in {METADATA}, so it has no student"
     elif records is None and len(files) > 2 and _is_class(assignment, files):
         submission.warning = "holds several solutions. If it is a folder of students, run batch on it by itself"
     return submission
+
+
+def _score(record: Record) -> float | None:
+    return float(record.score) if re.fullmatch(r"-?\d{1,9}(\.\d*)?", record.score, re.ASCII) else None
+
+
+def _time(record: Record) -> datetime | None:
+    """Such as 2023-12-02 02:52:07.938335000 Z."""
+    try:
+        time = datetime.fromisoformat(re.sub(r" (?=Z|[-+])", "", record.created_at))
+    except ValueError:
+        return None
+    return time if time.tzinfo else None
 
 
 def _inside(folder: str, files: list[Entry]) -> list[Entry]:
