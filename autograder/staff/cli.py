@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -145,24 +146,21 @@ def validate(assignment: str | None, seeds: int | None, course: Path | None, rub
 @click.argument("path", type=existing_path)
 @click.option("--out", type=folder, required=True, help="Where the grades go. A second run resumes.")
 @click.option("--jobs", type=click.IntRange(min=1), help="Submissions graded at once.  [default: one a core]")
+@click.option("--adjust", type=existing_file, help="A CSV of extensions, regrades, written points and notes.")
+@click.option("--gradebook", type=existing_file, help="Canvas's gradebook or Moodle's worksheet, to be filled in.")
+@click.option("--column", metavar="TITLE", help="The gradebook's column for this assignment.")
 @course_option
 @rubric_option
 @trust_option
 @command_errors
 def batch(
-    assignment: str,
-    path: Path,
-    out: Path,
-    jobs: int | None,
-    course: Path | None,
-    rubric_file: Path | None,
-    trusted: bool,
+    assignment: str, path: Path, course: Path | None, rubric_file: Path | None, trusted: bool, **options: Any
 ) -> int:
-    """Grade a class: Gradescope's export, or a folder with one file or subfolder a student."""
-    from autograder.staff.classroom.batch import grade_class
+    """Grade a class: a download from Gradescope, Canvas, Moodle or Blackboard, or a folder of submissions."""
+    from autograder.staff.classroom.batch import Options, grade_class
 
     loaded = Course.at(course).load(assignment)
-    return grade_class(loaded, loaded.rubric(rubric_file), path, out, jobs, confined=not trusted)
+    return grade_class(loaded, loaded.rubric(rubric_file), path, Options(confined=not trusted, **options))
 
 
 def _chosen(folder: Path | None, name: str | None) -> list[LoadedAssignment]:

@@ -1,121 +1,149 @@
-"""`autograder batch`: grade a class, resuming where an earlier run left off."""
+"""`autograder batch`: from a download of submissions to the class's marks, resuming where an earlier run left off."""
 
-import hashlib
-import sys
-from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
-
 from autograder.assignment.definition import LoadedAssignment
-from autograder.assignment.libraries import requirements
 from autograder.assignment.rubric import Rubric
 from autograder.errors import CannotGrade
-from autograder.files import PACKAGE, files_under, write_atomically
+from autograder.files import write_atomically
 from autograder.reports.class_csv import grades_csv
 from autograder.reports.class_page import class_page
+from autograder.reports.records import Mark
 from autograder.reports.terminal import open_console
-from autograder.results import Grade
+from autograder.results import printable
+from autograder.staff.classroom.adjustments import Adjustment, Seat, read_adjustments
+from autograder.staff.classroom.gradebook import Gradebook
+from autograder.staff.classroom.marks import marks_of
 from autograder.staff.classroom.merging import merged
-from autograder.staff.classroom.roster import Received, open_class
-from autograder.staff.classroom.store import GRADES, REPORT, Saved, Store, open_store, results_name
-from autograder.staff.pool import Job, Task, grade_all
-from autograder.submission.intake import receive
+from autograder.staff.classroom.regrading import grade_changed, grader_fingerprint
+from autograder.staff.classroom.roster import open_class
+from autograder.staff.classroom.store import GRADEBOOK, GRADES, REPORT, Store, open_store, results_name
+from autograder.staff.pool import Job
 from autograder.submission.senders import Submission
-from autograder.submission.upload import Upload
 
 
-def grade_class(
-    assignment: LoadedAssignment, rubric: Rubric, path: Path, out: Path, jobs: int | None, *, confined: bool
-) -> int:
-    if out.resolve() == path.resolve():
-        raise CannotGrade("--out must not be the folder of submissions itself.")
-    grader = _grader_fingerprint(assignment, rubric)
-    with open_class(assignment, path, out) as received, open_store(out) as store:
-        for earlier in store.submissions[:1]:
-            if (saved := store.load(earlier.name)) and saved.grade.assignment != assignment.name:
-                raise CannotGrade(f"{out} holds the grades of {saved.grade.assignment}. Choose another --out.")
-        store.claim([GRADES, REPORT, *(results_name(submission.name) for submission, _ in received)])
-        job = Job.of(assignment, rubric, confined=confined, secrets=(path, out))
-        graded = _grade_changed(assignment, rubric, job, received, store, grader, jobs)
+@dataclass(frozen=True)
+class Options:
+    out: Path
+    jobs: int | None = None
+    confined: bool = True
+    adjust: Path | None = None
+    gradebook: Path | None = None
+    column: str | None = None
+
+
+def grade_class(assignment: LoadedAssignment, rubric: Rubric, path: Path, options: Options) -> int:
+    out = options.out
+    _expect_usable(rubric, path, options)
+    gradebook = Gradebook(options.gradebook, options.column, assignment.name) if options.gradebook else None
+    with (
+        open_class(assignment, path, [out, *filter(None, [options.adjust, options.gradebook])]) as received,
+        open_store(out) as store,
+    ):
+        store.expect_assignment(assignment.name)
+        grader = grader_fingerprint(assignment, rubric)
         everyone = merged(store.submissions, [submission for submission, _ in received])
+        rows, problems = gradebook.match(everyone) if gradebook else ({}, [])
+        for submission in everyone if gradebook else ():
+            for index, person in enumerate(submission.people):
+                if gradebook and (submission.name, index) in rows:
+                    submission.people[index] = gradebook.completed(person, rows[submission.name, index])
+        # Staff's files are read before anything is graded, so that a mistake in one is reported at once.
+        adjust = store.adjust_file(options.adjust)
+        adjustments = read_adjustments(adjust, rubric, everyone, gradebook or ()) if adjust else {}
+        listed = {submission.name: submission for submission in everyone}
+        current = [(listed[each.name], files) for each, files in received if _is_listed(each, listed)]
+        store.claim([GRADES, REPORT, *([GRADEBOOK] if gradebook else []), *map(results_name, listed)])
+        job = Job.of(assignment, rubric, confined=options.confined, secrets=(path, out))
+        graded = grade_changed(assignment, rubric, job, current, store, grader, options.jobs)
 
-        def rows() -> Iterator[tuple[Submission, Grade | None]]:
-            """Read back one at a time, so that memory doesn't grow with the class."""
-            for submission in everyone:
-                saved = None if submission.problem else store.load(submission.name)
-                yield submission, saved.grade if saved else None
+        marks = [mark for submission in everyone for mark in _marks(submission, store, adjustments, rubric)]
+        store.write_table(grades_csv([part for part in assignment.parts if rubric.points[part]], marks), everyone)
+        write_atomically(
+            out / REPORT, class_page(assignment.name, lambda: ((each, store.grade_of(each)) for each in everyone))
+        )
+        problems = [*_needing_attention(everyone, marks, store, grader, rubric), *problems]
+        if gradebook:
+            problems += _fill_gradebook(gradebook, rows, marks, out)
+        elif (out / GRADEBOOK).exists():
+            problems.append(f"{out / GRADEBOOK} is from an earlier run. Pass --gradebook to bring it up to date.")
 
-        parts = [part for part in assignment.parts if rubric.points[part]]
-        store.write_table(grades_csv(parts, rubric.max_score, rows()), everyone)
-        write_atomically(out / REPORT, class_page(assignment.name, rows))
-        ungraded = _say_what_needs_attention(rows(), grader)
-
-    console, listed = open_console(), {submission.name for submission in everyone}
-    names = {submission.name for submission, _ in received}
-    console.print(f"Graded {graded} of {len(received)} submissions; {len(received) - graded} were unchanged.")
-    for name in sorted(names - listed):
-        console.print(f"{name} has no row, because {out} already holds a newer submission of the same student.")
-    if kept := listed - names:
-        console.print(f"Kept the rows of {len(kept)} earlier submissions.")
-    console.print(f"Wrote {out / GRADES} and {out / REPORT}.")
-    return 2 if ungraded else 0
-
-
-def _grade_changed(
-    assignment: LoadedAssignment,
-    rubric: Rubric,
-    job: Job,
-    received: list[Received],
-    store: Store,
-    grader: str,
-    jobs: int | None,
-) -> int:
-    """Saves each result, or sets the submission's `problem`. Returns how many were not unchanged."""
-
-    def fingerprint(upload: Upload) -> str:
-        return hashlib.sha256(grader.encode() + msgspec.json.encode(upload)).hexdigest()
-
-    changed = []
-    for submission, files in received:
-        submission.grader, upload, saved = grader, receive(assignment, files), store.load(submission.name)
-        if upload.has_link:
-            submission.problem = f"{upload.refusal} Put a copy in its place."
-        elif not saved or saved.fingerprint != fingerprint(upload):
-            changed.append((submission, files))
-    uploads = ((submission, receive(assignment, files)) for submission, files in changed)
-    tasks = (((submission, fingerprint(upload)), Task(upload)) for submission, upload in uploads)
-    for (submission, digest), grade in grade_all(job, tasks, len(changed), jobs):
-        if grade.faulty:
-            submission.problem = "The grader went wrong. Run batch on it again."
-        else:
-            store.save(submission.name, Saved(digest, grade), rubric)
-    return len(changed)
+    said = [f"Graded {graded} of {len(current)} submissions; {len(current) - graded} were unchanged."]
+    said += [
+        f"{each.name} was left out: {out} holds a newer submission of the same student."
+        for each, _ in received
+        if not _is_listed(each, listed)
+    ]
+    if kept := len(everyone) - len(current):
+        said.append(f"Kept the rows of {kept} earlier submissions.")
+    if adjust:
+        said.append(f"Applied {adjust} to {len(adjustments)} students.")
+    said.append(f"Wrote {', '.join([GRADES, *([GRADEBOOK] if gradebook else [])])} and {REPORT} in {out}.")
+    for line in problems:
+        open_console(stderr=True).print(printable(line))
+    open_console().print(printable("\n".join(said), 10**7))
+    return 2 if any(mark.score is None or mark.doubt for mark in marks) else 0
 
 
-def _say_what_needs_attention(rows: Iterable[tuple[Submission, Grade | None]], grader: str) -> int:
-    """Returns how many have no score."""
-    errors = open_console(stderr=True)
-    ungraded = outdated = 0
-    for submission, grade in rows:
-        if submission.warning:
-            errors.print(f"{submission.name} {submission.warning}.")
-        if grade is None:
-            errors.print(f"{submission.name} has no score. {submission.problem or 'Its result is missing.'}")
-            ungraded += 1
-        elif grade.refusal:
-            errors.print(f"{submission.name} scores 0: {' '.join(grade.refusal.splitlines()[:2])}")
-        outdated += submission.grader != grader
-    if outdated:
-        errors.print(f"{outdated} earlier submissions keep the marks that another rubric or release gave them.")
-    return ungraded
+def _expect_usable(rubric: Rubric, path: Path, options: Options) -> None:
+    if options.out.resolve() == path.resolve():
+        raise CannotGrade("--out must not be the folder of submissions itself.")
+    if options.column and not options.gradebook:
+        raise CannotGrade("--column names a column of the file that --gradebook gives.")
+    if options.gradebook and options.gradebook.resolve() == (options.out / GRADEBOOK).resolve():
+        raise CannotGrade(f"batch writes {options.out / GRADEBOOK}. Keep your own download somewhere else.")
+    if rubric.late.per_day and rubric.late.due is None:
+        raise CannotGrade("A download has no due date, so with late.per_day the rubric needs late.due as well.")
 
 
-def _grader_fingerprint(assignment: LoadedAssignment, rubric: Rubric) -> str:
-    facts = [assignment.name, sys.version_info[:2], requirements(assignment.libraries), rubric]
-    digest = hashlib.sha256(msgspec.json.encode(facts))
-    for folder in (PACKAGE, assignment.private_dir, assignment.template_dir):
-        for name, data in files_under(folder, leaving_out=["bundled", "output"]).items():
-            if not name.endswith((".md", ".tex", ".png")):
-                digest.update(data)
-    return digest.hexdigest()[:16]
+def _is_listed(submission: Submission, listed: dict[str, Submission]) -> bool:
+    return submission.name in listed and listed[submission.name].submitted == submission.submitted
+
+
+def _marks(submission: Submission, store: Store, adjustments: dict[Seat, Adjustment], rubric: Rubric) -> list[Mark]:
+    own = [adjustments.get((submission.name, index), Adjustment()) for index in range(len(submission.people))]
+    return marks_of(submission, store.grade_of(submission), own, rubric)
+
+
+def _fill_gradebook(gradebook: Gradebook, rows: dict[Seat, int], marks: list[Mark], out: Path) -> list[str]:
+    """Returns what staff should know."""
+    by_row = {
+        rows[seat]: mark.score
+        for mark in marks
+        if (seat := (mark.submission.name, mark.submission.people.index(mark.person))) in rows
+        and mark.score is not None
+    }
+    write_atomically(out / GRADEBOOK, [gradebook.filled(by_row)])
+    matched = set(rows.values())
+    problems = [
+        f"{person.name} (row {row}) sent nothing that was matched."
+        for row, person in gradebook.students.items()
+        if row not in matched
+    ]
+    if (possible := gradebook.points_possible) not in (None, marks[0].max_score):
+        problems.append(
+            f"The gradebook's column is out of {possible:g}, but these marks are out of {marks[0].max_score:g}."
+        )
+    return problems
+
+
+def _needing_attention(
+    everyone: list[Submission], marks: list[Mark], store: Store, grader: str, rubric: Rubric
+) -> list[str]:
+    lines = [f"{submission.name} {submission.warning}." for submission in everyone if submission.warning]
+    for mark in marks:
+        name = mark.submission.name
+        if mark.score is None:
+            lines.append(f"{name} has no score. {mark.submission.problem or 'Its result is missing.'}")
+        elif not mark.before and (grade := store.grade_of(mark.submission)) and grade.refusal:
+            lines.append(f"{name} scores 0: {' '.join(grade.refusal.splitlines()[:2])}")
+        if mark.doubt:
+            lines.append(f"{name}: {mark.doubt}")
+        if mark.has_better_attempt:
+            lines.append(f"{name}: {mark.notes[-1]}")
+    if outdated := sum(submission.grader != grader for submission in everyone):
+        lines.append(f"{outdated} earlier submissions keep the marks that another rubric or release gave them.")
+    if rubric.written_points and (unmarked := sum(mark.written is None for mark in marks)):
+        lines.append(f"{unmarked} students have no written points yet. Give them with --adjust.")
+    return list(dict.fromkeys(lines))

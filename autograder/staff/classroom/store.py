@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,7 @@ from autograder.submission.senders import Person, Submission
 
 FORMAT = 1
 MANIFEST, GRADES, REPORT = ".autograder.json", "grades.csv", "report.html"
+GRADEBOOK = "gradebook.csv"
 LOCK = ".autograder.lock"
 
 
@@ -27,6 +29,7 @@ class Manifest(msgspec.Struct):
     format: int
     files: list[str]
     submissions: list[Submission] | None = None  # the first release kept them only in grades.csv
+    adjust: str = ""  # the file that staff last gave
     tables: list[str] = []  # digests of grades.csv as we last wrote it, and as it was before
 
 
@@ -65,6 +68,25 @@ class Store:
         self.submissions = self._manifest.submissions or []
         self._expect_table_unedited()
 
+    def expect_assignment(self, name: str) -> None:
+        for earlier in self.submissions[:1]:
+            if (grade := self.grade_of(earlier)) and grade.assignment != name:
+                raise CannotGrade(f"{self.out} holds the grades of {grade.assignment}. Choose another --out.")
+
+    def adjust_file(self, given: Path | None) -> Path | None:
+        """It is remembered, so that a later run without --adjust loses nothing."""
+        if given:
+            self._manifest.adjust = os.path.relpath(given.resolve(), self.out.resolve())
+        elif self._manifest.adjust and not (given := (self.out / self._manifest.adjust).resolve()).is_file():
+            raise CannotGrade(
+                f"These grades were adjusted by {given}, which is gone. Pass its new place with --adjust."
+            )
+        return given
+
+    def grade_of(self, submission: Submission) -> Grade | None:
+        saved = None if submission.problem else self.load(submission.name)
+        return saved.grade if saved else None
+
     def claim(self, names: Iterable[str]) -> None:
         """Before writing any of them, so that a killed run knows them for its own."""
         wanted = set(names)
@@ -101,7 +123,7 @@ class Store:
         if (digest := _digest((self.out / GRADES).read_bytes())) not in self._manifest.tables:
             raise CannotGrade(
                 f"{self.out / GRADES} was changed after batch wrote it, so it is left as it is. "
-                "Rename it, and run batch again: every row will be written anew."
+                "Put your changes in a file for --adjust. Then rename this one, and batch will write every row anew."
             )
         return [digest]
 

@@ -1,0 +1,27 @@
+"""What the reports on a class are drawn from."""
+
+from dataclasses import dataclass, field
+
+from autograder.submission.senders import Person, Submission
+
+
+@dataclass
+class Mark:
+    """One student's."""
+
+    submission: Submission
+    person: Person
+    max_score: float
+    score: float | None = None  # the final mark. What was not graded has none, which is not a 0.
+    before: float | None = None  # the grader's own score
+    parts: dict[str, float] = field(default_factory=dict)
+    days_late: int | None = None
+    written: float | None = None
+    notes: list[str] = field(default_factory=list)  # what was applied, and why
+    staff_notes: list[str] = field(default_factory=list)
+    doubt: str = ""  # what staff must settle
+    has_better_attempt: bool = False
+
+    @property
+    def note(self) -> str:
+        return " ".join(filter(None, [*self.staff_notes, *self.notes, self.doubt, self.submission.problem]))

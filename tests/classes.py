@@ -1,0 +1,126 @@
+"""An invented class of 30, as each site would hand it over."""
+
+import csv
+import io
+import json
+from typing import NamedTuple
+
+from accidents import RIGHT
+from helpers import TOY, blank
+
+HALF = RIGHT.replace("totals.append(total)", "raise NotImplementedError")
+WORK = [(RIGHT, 40), (HALF, 20), (blank(TOY), 0)]
+FIRST_NAMES, LAST_NAMES = ["Ana", "Bo", "Chloé", "Dev", "Eli", "Fen"], ["Ames", "O'Hara", "Díaz", "Ng", "van Dam"]
+
+
+class Student(NamedTuple):
+    number: int
+    first: str
+    last: str
+    sid: str
+    login: str
+    source: str | None
+    score: float | None
+
+
+STUDENTS = [
+    Student(
+        700 + n,
+        FIRST_NAMES[n % 6],
+        LAST_NAMES[n % 5],
+        f"{4000 + n:07}",
+        f"s_{n}",
+        *(WORK[n % 3] if n < 28 else (None, None)),
+    )
+    for n in range(30)
+]
+SENDERS = [student for student in STUDENTS if student.source]
+
+
+def as_csv(rows, **dialect):
+    csv.writer(text := io.StringIO(), **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def gradescope_export():
+    people = {
+        f"submission_{each.number + 5000}": {
+            ":submitters": [
+                {":name": f"{each.first} {each.last}", ":sid": each.sid, ":email": f"{each.login}@example.edu"}
+            ],
+            ":created_at": "2027-03-13 02:52:07.938335000 Z",
+        }
+        for each in SENDERS
+    }
+    files = {f"submission_{each.number + 5000}/toy.py": each.source for each in SENDERS}
+    return {
+        f"assignment_1_export/{name}": data
+        for name, data in (files | {"submission_metadata.yml": json.dumps(people)}).items()
+    }
+
+
+def canvas_download():
+    files = {}
+    for each in SENDERS:
+        start = "".join(filter(str.isalpha, each.last + each.first)).lower() + ("_LATE" if each.number == 703 else "")
+        start += f"_{each.number}_{each.number}"
+        files |= {f"{start}09_toy.py": "old = 1", f"{start}10_toy-1.py": each.source, f"{start}11_writeup.pdf": "%PDF"}
+    return files
+
+
+def moodle_download():
+    folders = [
+        f"{each.first} {each.last}_{each.number}_assignsubmission_file{['/', '_/', '_'][each.number % 3]}"
+        for each in SENDERS
+    ]
+    files = {f"{folder}toy.py": each.source for folder, each in zip(folders, SENDERS, strict=True)}
+    return files | {f"{folder}notes.pdf": "%PDF" for folder in folders}
+
+
+def blackboard_download():
+    files = {}
+    for each in SENDERS:
+        for time, source in (("09-10-00-00", RIGHT + "x = 1"), ("12-08-30-00", each.source)):
+            start = f"Home_work 6_{each.login.replace('s_', 'st_' if each.number % 2 else 's_')}_attempt_2027-03-{time}"
+            files |= {f"{start}.txt": "A receipt", f"{start}_toy.py": source}
+    return files
+
+
+def canvas_gradebook(**dialect):
+    rows = [["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Quiz (11)", "Homework 6 (12)", "Final Score"]]
+    rows.append(["    Points Possible", "", "", "", "", "5", "40", "(read only)"])
+    for each in STUDENTS:
+        login = each.login.replace("s_", "st_" if each.number % 2 else "s_")
+        rows.append(
+            [
+                f"{each.last}, {each.first}",
+                each.number,
+                each.sid,
+                login,
+                "=A",
+                "4",
+                "EX" if each.number == 729 else "",
+                "",
+            ]
+        )
+    return as_csv(rows, **dialect)
+
+
+def moodle_worksheet(german=False):
+    header = ["Identifier", "Full name", "Email address", "Status", "Grade", "Maximum Grade", "Last modified (grade)"]
+    if german:
+        header = [
+            "ID",
+            "Vollständiger Name",
+            "E-Mail-Adresse",
+            "Status",
+            "Bewertung",
+            "Bestwertung",
+            "Zuletzt geändert (Bewertung)",
+        ]
+    word, maximum = ("Teilnehmer/in", "40,00") if german else ("Participant ", "40.00")
+    rows = [
+        [f"{word}{each.number}", f"{each.first} {each.last}", f"{each.login}@example.edu", "x", "", maximum, "-"]
+        for each in STUDENTS
+    ]
+    return "\ufeff" + as_csv([header, *rows])
