@@ -5,7 +5,6 @@ import random
 import re
 import tempfile
 import zipfile
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,7 +22,7 @@ from autograder.staff.pool import Job, Task, grade_all
 from autograder.submission.intake import reference_upload
 from autograder.submission.upload import Upload
 from benchmarks.measuring import MOUNTAIN, STOPPED
-from benchmarks.mutating import Mutation, mutations
+from benchmarks.mutating import mutations
 
 # What the blank file gives students, or no check calls.
 GIVEN = re.compile(
@@ -42,29 +41,22 @@ class Bug:
 
 
 def candidates(assignment: LoadedAssignment, chance: random.Random) -> Iterator[Bug]:
-    """The kinds of mutation take turns, so that the hundred ways to swap one operator don't crowd out the rest."""
-    by_kind: dict[str, list[tuple[Path, str, Mutation]]] = defaultdict(list)
+    """All the mutations of the lines that students write, in a random order."""
+    everything = []
     for path in variant_paths(assignment):
         source = path.read_text(encoding="utf-8")
         top = ast.parse(source).body
         functions = [each for node in top for each in (node.body if isinstance(node, ast.ClassDef) else [node])]
         written = [each for each in functions if isinstance(each, ast.FunctionDef) and not GIVEN.fullmatch(each.name)]
         lines = {line for each in written for line in range(each.body[0].lineno, (each.end_lineno or 0) + 1)}
-        for mutation in mutations(source):
-            if mutation.line in lines and not UNLIKE_A_STUDENT.search(mutation.operator):
-                by_kind[mutation.operator.partition("_")[0]].append((path, source, mutation))
-    pools = [chance.sample(pool, len(pool)) for _, pool in sorted(by_kind.items())]
-    while pools := [pool for pool in pools if pool]:
-        for path, source, mutation in (pool.pop() for pool in pools):
-            mutant = mutation.applied_to(source)
-            line = next(
-                n
-                for n, (old, new) in enumerate(zip(source.splitlines(), mutant.splitlines(), strict=False), 1)
-                if old != new
-            )
-            before, after = (text.splitlines()[line - 1].strip() for text in (source, mutant))
-            label = f"{path.stem}:{line} `{before}` -> `{after}`"
-            yield Bug(label, line, reference_upload(assignment).with_solution(mutant.encode()))
+        own = [each for each in mutations(source) if each.line in lines and not UNLIKE_A_STUDENT.search(each.operator)]
+        everything += [(path, source, mutation) for mutation in own]
+    for path, source, mutation in chance.sample(everything, len(everything)):
+        mutant = mutation.applied_to(source)
+        lines_of_both = enumerate(zip(source.splitlines(), mutant.splitlines(), strict=False), 1)
+        line, before, after = next((line, old, new) for line, (old, new) in lines_of_both if old != new)
+        label = f"{path.stem}:{line} `{before.strip()}` -> `{after.strip()}`"
+        yield Bug(label, line, reference_upload(assignment).with_solution(mutant.encode()))
 
 
 def graded_bugs(assignment: LoadedAssignment, count: int, seed: int) -> tuple[list[Bug], list[Bug]]:

@@ -16,7 +16,7 @@ def slip_shares(findings: Iterable[Finding], rubric: Rubric) -> list[float]:
     mistakes = {mistake.id: mistake for finding in failing for mistake in finding.mistakes.values()}
     shares = sorted(_share(mistake, rubric) for mistake in mistakes.values())
     are_named = all(finding.failed.keys() <= finding.mistakes.keys() for finding in failing)
-    are_named &= not any(mistake.like_a_stub for mistake in mistakes.values())
+    are_named &= not any(each.like_a_stub and each.id not in rubric.credit for each in mistakes.values())
     if not all(finding.is_mended for finding in failing):
         return shares if are_named else []
     count = len(failing[-1].mends)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from autograder import Failure, Probe, Student, as_numbers, expect_items
+from autograder import Probe, Student, as_numbers, expect_items
 from checks import choosing, drivers, planning, updating
 from checks.choosing import Approach
 from checks.drivers import CONSTRAINED, LINEAR, MODEL_BASED, TABULAR, UNSEEN, Situation
@@ -195,14 +195,12 @@ def _has_floor_in_values(student: Student, rng: Generator) -> bool:
 
     def chooses_well(level: float) -> bool:
         model: Model = {(3, 0): [(3, 0.5, 1.0), (END, 0.5, 1.0)]}
-        for state, better in ((0, 0), (10, 1)):
-            model[state, better], model[state, 1 - better] = [(END, 1.0, level)], [(state + 1, 1.0, 0.0)]
-            model[state + 1, 0] = [(END, 1.0, level - 1000)]
-        try:
-            policy = student.valueIteration(model, 1.0)
-        except Failure:
-            return False
-        return (policy.get(0), policy.get(10)) == (0, 1)
+        for state, gain in ((10, 1000), (20, -1000)):  # of going on for three steps, over ending at once
+            model[state, 0], model[state, 1] = [(END, 1.0, level)], [(state + 1, 1.0, 0.0)]
+            model |= {(state + step, 0): [(state + step + 1, 1.0, 0.0)] for step in (1, 2)}
+            model[state + 3, 0] = [(END, 1.0, level + gain)]
+        policy = student.valueIteration(model, 1.0)
+        return (policy.get(10), policy.get(20)) == (1, 0)
 
     level = float(rng.uniform(2e7, 9e7))
     return chooses_well(level) and not chooses_well(-level)

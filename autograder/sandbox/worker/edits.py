@@ -50,7 +50,7 @@ class Function:
         self._parents = {child: parent for parent in ast.walk(node) for child in ast.iter_child_nodes(parent)}
         body = node.body[1:] if ast.get_docstring(node) is not None else node.body
         everything = [each for statement in body for each in ast.walk(statement)]
-        self._statements = [each for each in everything if isinstance(each, ast.stmt) and each.lineno in lines]
+        self._statements = [each for each in everything if isinstance(each, ast.stmt) and _has_line_in(each, lines)]
         self._nodes = [each for statement in self._statements for each in _own_expressions(statement)]
         own = [each.arg for each in ast.walk(node) if isinstance(each, ast.arg)]
         own += [each.id for each in everything if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)]
@@ -244,6 +244,12 @@ def _own_expressions(node: ast.AST) -> Iterator[ast.expr]:
                 if isinstance(child, ast.expr) and not isinstance(child, ast.Slice | ast.Starred):
                     yield child
                 yield from _own_expressions(child)
+
+
+def _has_line_in(statement: ast.stmt, lines: Container[int]) -> bool:
+    """Of its own, which for a compound statement are those before its body."""
+    last = max(statement.lineno, statement.body[0].lineno - 1) if hasattr(statement, "body") else statement.end_lineno
+    return any(line in lines for line in range(statement.lineno, (last or 0) + 1))
 
 
 def _related(name: str) -> list[str]:

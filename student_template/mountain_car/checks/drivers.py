@@ -76,6 +76,9 @@ def count_actions(module: ModuleType, case: Situation, draws: int) -> Counter[in
         agent.numIters = case.numIters
         counts[_checked(agent.getAction(state, explore=case.explore), list(case.values), case.agent)] += 1
     _expect_same_actions(agent, list(case.values), "getAction")
+    if case.explore and agent.numIters != case.numIters + 1:
+        change = f"from {case.numIters:,} to {agent.numIters!r:.20}"
+        raise Misuse(f"The given lines count each exploring step in self.numIters, but one call took it {change}.")
     return counts
 
 

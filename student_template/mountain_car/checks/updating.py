@@ -90,11 +90,13 @@ def updates(draw: st.DrawFn, agent: str, rule: Rule) -> Updates:
     return built_backwards(_experience(draw, agent), rule, dice)
 
 
-def example_update(agent: str, rule: Rule | None, seed: int = 0, transitions: int = 12, size: float = 1) -> Updates:
+def example_update(
+    agent: str, rule: Rule | None, seed: int = 0, transitions: int = 12, size: float = 1, discount: float = 0.5
+) -> Updates:
     rng = np.random.default_rng(seed)
     features = np.eye(STATES) if agent == TABULAR else rng.choice((1.0, -1.0, 2.0, 0.5), (STATES, 3))
     weights = np.array([[1.0, 0.0, 3.0], [-300.0, -200.0, -400.0], [-2.0, 0.0, -1.0]])
-    start = Experience(agent, [0, 1, 2], 0.5, 30_000, features, weights, [])
+    start = Experience(agent, [0, 1, 2], discount, 30_000, features, weights, [])
     return built_backwards(start, rule, rng.integers(256, size=5 * transitions).tolist(), size)
 
 
