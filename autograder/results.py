@@ -39,6 +39,9 @@ class CheckResult(msgspec.Struct, kw_only=True, omit_defaults=True):
     places: list[Place] = []  # where the bug is thought to be; a small change to any one of them mends it
     same_as: str = ""  # an earlier check whose failure has the same cause
     is_extra: bool = False
+    credit: str = ""  # the one of its notes that says why a slip kept points
+    kind: str = ""  # of failure, such as "raises TypeError"; a wrong result has none
+    signature: str = ""  # a digest of its wrong numbers, where no known mistake or plain symptom accounts for them
 
     @property
     def pointer(self) -> str:
@@ -74,6 +77,11 @@ class Grade(msgspec.Struct, kw_only=True):
     def part_scores(self) -> dict[str, float]:
         parts = dict.fromkeys(check.part for check in self.checks)
         return {part: total([check.score for check in self.checks if check.part == part]) for part in parts}
+
+    @property
+    def part_maxima(self) -> dict[str, float]:
+        parts = dict.fromkeys(check.part for check in self.checks)
+        return {part: total([check.max_score for check in self.checks if check.part == part]) for part in parts}
 
     @property
     def faulty(self) -> bool:

@@ -1,5 +1,6 @@
 """Regrading a small class of invented people."""
 
+import re
 import subprocess
 import sys
 import time
@@ -60,7 +61,7 @@ submission_2:
 submission_3:
   :submitters:
   - {":name": "=1+1", ":sid": "+1", ":email": "@x"}
-  :score: 30.0
+  :score: 37.0
 submission_4:
   :submitters:
   - :name: !binary |-
@@ -90,8 +91,8 @@ def test_an_export_is_regraded_and_reported(tmp_path):
     assert [(row["name"], row["sid"], row["score"], row["tally"]) for row in grades(out)] == [
         ("Zoë Ångström", "00042", "40", "10"),
         ("李雷", "0777", "40", "10"),
-        ("<script>alert(1)</script>", "", "30", "0"),
-        ("'=1+1", "'+1", "30", "0"),
+        ("<script>alert(1)</script>", "", "37", "7"),
+        ("'=1+1", "'+1", "37", "7"),
         ("José", "", "0", "0"),
         ('No, "Pdf"', "", "0", "0"),
         ("Raiser", "", "0", "0"),
@@ -99,10 +100,10 @@ def test_an_export_is_regraded_and_reported(tmp_path):
         ("Typo", "", "0", "0"),
     ]
     page = (out / "report.html").read_text()
-    assert "<script" not in page and "<img src=x>" not in page and "http:" not in page and "https:" not in page
-    mistakes, changed = (page.split(f"<h2>{title}")[1].split("<h2>")[0] for title in ("Most common", "Changed from"))
-    assert "tally-overwrites" in mistakes and "=1+1" in mistakes and "&lt;script&gt;" in mistakes
-    assert "&lt;script&gt;" in changed and ">-10<" in changed and "=1+1" not in changed and "Zoë" not in changed
+    assert page.count("<script") == 1 and "<img src=x>" not in page and "http:" not in page and "https:" not in page
+    mistakes, changed = (page.split(f">{title}")[1].split("<h2")[0] for title in ("Most common", "Changed from"))
+    assert re.search(r">6</td>\s+<td.*>2</button></td>\s+<td><b>tally-overwrites", mistakes)
+    assert "&lt;script&gt;" in changed and ">-3<" in changed and "=1+1" not in changed and "Zoë" not in changed
     assert (out / "notes.txt").read_text() == (out / "results" / "old.json").read_text() == "mine"
 
     toy("grade", write(tmp_path / "one", UPLOADS["submission_2"]), "--json", tmp_path / "json")

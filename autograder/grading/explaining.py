@@ -3,6 +3,7 @@
 import contextlib
 import textwrap
 from dataclasses import dataclass, replace
+from typing import Any
 
 from hypothesis.errors import HypothesisException
 
@@ -14,7 +15,7 @@ from autograder.grading.inputs import Case
 from autograder.grading.mismatches import edition_note
 from autograder.grading.runner import Miss, Outcome
 from autograder.grading.schedule import Outcomes, failed_parts
-from autograder.grading.symptoms import symptom
+from autograder.grading.symptoms import signature, symptom
 from autograder.grading.trial import Trial
 from autograder.results import Place, printable
 from autograder.sandbox.program import Program
@@ -32,6 +33,7 @@ class Explanation:
     mistake: Mistake | None = None
     places: tuple[Place, ...] = ()
     same_as: str = ""
+    signature: str = ""
     causes: tuple[object, ...] = ()  # what identifies its cause, the surest first
     case: Case | None = None  # the input that the message is about
 
@@ -102,7 +104,9 @@ def _in_full(inquiry: Inquiry, brief: Explanation, outcome: Outcome, miss: Miss,
         with runner.trial(check, conditions) as trial, contextlib.suppress(BrokenReference, HypothesisException):
             miss = runner.smallest(trial, miss)
             cases = [*runner.inputs.examples(check), *(runner.inputs.usual(check) or [])[::-1]][:SYMPTOM_CASES]
-            remarks = [_symptom(trial, cases) if miss.failure.compared else "", _detail(trial, miss)]
+            comparisons = _comparisons(trial, cases) if miss.failure.compared else []
+            remarks = [symptom(comparisons), _detail(trial, miss)]
+            brief = replace(brief, signature="" if brief.mistake else signature(comparisons))
     sections = [printable("\n".join(filter(None, [miss.failure.message, *remarks])), 5_000)]
     if miss.case.arguments:
         shown = "\n".join(_shown(name, value) for name, value in miss.case.arguments.items())
@@ -114,14 +118,15 @@ def _in_full(inquiry: Inquiry, brief: Explanation, outcome: Outcome, miss: Miss,
     return replace(brief, message="\n".join(sections), case=miss.case)
 
 
-def _symptom(trial: Trial, cases: list[Case]) -> str:
+def _comparisons(trial: Trial, cases: list[Case]) -> list[tuple[Any, Any]]:
+    """None unless every failure is one of numbers."""
     comparisons = []
     for case in cases:
         if failure := trial.attempt(case):
             if failure.compared is None:
-                return ""
+                return []
             comparisons.append(failure.compared)
-    return symptom(comparisons)
+    return comparisons
 
 
 def _detail(trial: Trial, miss: Miss) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from autograder.assignment.checks import Check
 from autograder.assignment.rubric import Rubric
+from autograder.errors import Absent, Crashed, Failure, Halted
 from autograder.grading.explaining import Explanation
 from autograder.grading.findings import Findings
 from autograder.grading.runner import Outcome
@@ -59,6 +60,14 @@ def _earned(outcome: Outcome) -> float:
     return round(outcome.check.max_score * credit, 2)
 
 
+def _kind(failure: Failure) -> str:
+    if isinstance(failure, Crashed):
+        return f"raises {type(failure).__name__}"
+    if isinstance(failure, Halted):
+        return "hangs, or stops Python"
+    return "not written, or not run" if isinstance(failure, Absent) else ""
+
+
 def _result(outcome: Outcome, phase: Phase, rubric: Rubric) -> CheckResult:
     check = outcome.check
     if outcome.is_fault:
@@ -73,6 +82,7 @@ def _result(outcome: Outcome, phase: Phase, rubric: Rubric) -> CheckResult:
     result.score, result.image = _earned(outcome), outcome.image
     result.notes = [printable(note) for note in (*outcome.notes, *explanation.notes)]
     result.places, result.same_as = list(explanation.places), explanation.same_as
+    result.kind, result.signature = _kind(outcome.miss.failure) if outcome.miss else "", explanation.signature
     if explanation.mistake:
         result.hint = Hint(explanation.mistake.id, " ".join(explanation.mistake.hint.split()))
     if check.leaderboard and outcome.leaderboard_value is not None:
@@ -99,8 +109,7 @@ def _credit_slips(so_far: list[CheckResult], own: list[CheckResult], shares: lis
     raised = topped_up(scores, [result.max_score for result in failed], target)
     if raised != scores:
         what = "one slip" if len(shares) == 1 else f"{len(shares)} slips"
-        failed[0].notes.append(
-            f"Your code is only {what} away from right, so this part keeps {share:.0%} of its points."
-        )
+        failed[0].credit = f"Your code is only {what} away from right, so this part keeps {share:.0%} of its points."
+        failed[0].notes.append(failed[0].credit)
     for result, points in zip(failed, raised, strict=True):
         result.score = points

@@ -1,10 +1,22 @@
 """How wrong numbers relate to the right ones, if they do so in the same way on every failing input."""
 
+import hashlib
+import re
 from typing import Any
 
 import numpy as np
 
 WITNESSES = 3
+
+
+def signature(comparisons: list[tuple[Any, Any]]) -> str:
+    """Equal for two uploads that go wrong alike. Many come by themselves to a sign, an order or a round factor."""
+    if len(comparisons) < WITNESSES or re.search(
+        r"zeros|negative|transpose|reverse| (0\.5|2|1|10|0\.1)\b(?!\.\d)", symptom(comparisons)
+    ):
+        return ""
+    numbers = [f"{round(number, 6) + 0.0:.4g}" for got, _ in comparisons for number in np.ravel(got).tolist()]
+    return hashlib.sha256(" ".join(numbers).encode()).hexdigest()[:12] if len(set(numbers)) >= WITNESSES else ""
 
 
 def symptom(comparisons: list[tuple[Any, Any]]) -> str:

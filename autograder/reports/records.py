@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from autograder.results import Grade
 from autograder.submission.senders import Person, Submission
+from autograder.submission.upload import Source
 
 
 @dataclass
@@ -25,3 +27,24 @@ class Mark:
     @property
     def note(self) -> str:
         return " ".join(filter(None, [*self.staff_notes, *self.notes, self.doubt, self.submission.problem]))
+
+
+@dataclass(frozen=True)
+class Result:
+    """One submission's."""
+
+    submission: Submission
+    marks: list[Mark]
+    grade: Grade | None
+    sources: tuple[Source, ...]
+    page: str  # where its feedback page is, in the output folder
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: str
+    second: str
+    strength: float
+    evidence: str
+    first_lines: frozenset[tuple[int, int]]  # the shared ones, by their source's place in the upload
+    second_lines: frozenset[tuple[int, int]]

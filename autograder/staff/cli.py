@@ -149,6 +149,7 @@ def validate(assignment: str | None, seeds: int | None, course: Path | None, rub
 @click.option("--adjust", type=existing_file, help="A CSV of extensions, regrades, written points and notes.")
 @click.option("--gradebook", type=existing_file, help="Canvas's gradebook or Moodle's worksheet, to be filled in.")
 @click.option("--column", metavar="TITLE", help="The gradebook's column for this assignment.")
+@click.option("--show-hidden", is_flag=True, help="Show hidden checks' inputs in the students' feedback pages.")
 @course_option
 @rubric_option
 @trust_option
@@ -160,6 +161,8 @@ def batch(
     from autograder.staff.classroom.batch import Options, grade_class
 
     loaded = Course.at(course).load(assignment)
+    if rubric_file:
+        options["rubric_name"] = f"the rubric {rubric_file.name}"
     return grade_class(loaded, loaded.rubric(rubric_file), path, Options(confined=not trusted, **options))
 
 

@@ -108,9 +108,8 @@ def _choices(agent: str) -> Probe:
 
 def _updates(agent: str, rule: Rule | None = None) -> Probe:
     def observe(student: Student, index: int, rng: Generator) -> Any:
-        return updating.changes_made(
-            student, updating.example_update(agent, rule, int(rng.integers(2**31)), 8).experience
-        )
+        case = updating.example_update(agent, rule, int(rng.integers(2**31)), 8, discount=rng.uniform(0.3, 0.9))
+        return updating.changes_made(student, case.experience)
 
     return Probe(observe, inputs=4, tolerance=1e-8)
 

@@ -8,7 +8,6 @@ from autograder.assignment.rubric import Rubric
 from autograder.errors import CannotGrade
 from autograder.files import write_atomically
 from autograder.reports.class_csv import grades_csv
-from autograder.reports.class_page import class_page
 from autograder.reports.records import Mark
 from autograder.reports.terminal import open_console
 from autograder.results import printable
@@ -16,9 +15,19 @@ from autograder.staff.classroom.adjustments import Adjustment, Seat, read_adjust
 from autograder.staff.classroom.gradebook import Gradebook
 from autograder.staff.classroom.marks import marks_of
 from autograder.staff.classroom.merging import merged
+from autograder.staff.classroom.publishing import publish
 from autograder.staff.classroom.regrading import grade_changed, grader_fingerprint
 from autograder.staff.classroom.roster import open_class
-from autograder.staff.classroom.store import GRADEBOOK, GRADES, REPORT, Store, open_store, results_name
+from autograder.staff.classroom.store import (
+    GRADEBOOK,
+    GRADES,
+    REPORT,
+    SIMILAR,
+    Store,
+    open_store,
+    page_name,
+    results_name,
+)
 from autograder.staff.pool import Job
 from autograder.submission.senders import Submission
 
@@ -31,11 +40,14 @@ class Options:
     adjust: Path | None = None
     gradebook: Path | None = None
     column: str | None = None
+    show_hidden: bool = False
+    rubric_name: str = "the default rubric"
 
 
 def grade_class(assignment: LoadedAssignment, rubric: Rubric, path: Path, options: Options) -> int:
     out = options.out
     _expect_usable(rubric, path, options)
+    written = [GRADES, GRADEBOOK, SIMILAR, REPORT] if options.gradebook else [GRADES, SIMILAR, REPORT]
     gradebook = Gradebook(options.gradebook, options.column, assignment.name) if options.gradebook else None
     with (
         open_class(assignment, path, [out, *filter(None, [options.adjust, options.gradebook])]) as received,
@@ -54,15 +66,13 @@ def grade_class(assignment: LoadedAssignment, rubric: Rubric, path: Path, option
         adjustments = read_adjustments(adjust, rubric, everyone, gradebook or ()) if adjust else {}
         listed = {submission.name: submission for submission in everyone}
         current = [(listed[each.name], files) for each, files in received if _is_listed(each, listed)]
-        store.claim([GRADES, REPORT, *([GRADEBOOK] if gradebook else []), *map(results_name, listed)])
+        store.claim([*written, *map(results_name, listed), *map(page_name, listed)])
         job = Job.of(assignment, rubric, confined=options.confined, secrets=(path, out))
         graded = grade_changed(assignment, rubric, job, current, store, grader, options.jobs)
 
         marks = [mark for submission in everyone for mark in _marks(submission, store, adjustments, rubric)]
         store.write_table(grades_csv([part for part in assignment.parts if rubric.points[part]], marks), everyone)
-        write_atomically(
-            out / REPORT, class_page(assignment.name, lambda: ((each, store.grade_of(each)) for each in everyone))
-        )
+        pairs = publish(assignment, rubric, options.rubric_name, store, marks, show_hidden=options.show_hidden)
         problems = [*_needing_attention(everyone, marks, store, grader, rubric), *problems]
         if gradebook:
             problems += _fill_gradebook(gradebook, rows, marks, out)
@@ -79,7 +89,9 @@ def grade_class(assignment: LoadedAssignment, rubric: Rubric, path: Path, option
         said.append(f"Kept the rows of {kept} earlier submissions.")
     if adjust:
         said.append(f"Applied {adjust} to {len(adjustments)} students.")
-    said.append(f"Wrote {', '.join([GRADES, *([GRADEBOOK] if gradebook else [])])} and {REPORT} in {out}.")
+    if pairs:
+        said.append(f"{pairs} pairs of submissions are similar.")
+    said.append(f"Wrote {', '.join(written)} and feedback/ in {out}.")
     for line in problems:
         open_console(stderr=True).print(printable(line))
     open_console().print(printable("\n".join(said), 10**7))

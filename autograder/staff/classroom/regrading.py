@@ -43,7 +43,7 @@ def grade_changed(
         if grade.faulty:
             submission.problem = "The grader went wrong. Run batch on it again."
         else:
-            store.save(submission.name, Saved(fingerprint(upload), grade), rubric)
+            store.save(submission.name, Saved(fingerprint(upload), grade, upload.sources), rubric)
     return len(changed)
 
 

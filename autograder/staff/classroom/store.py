@@ -18,10 +18,11 @@ from autograder.files import write_atomically
 from autograder.reports.gradescope import results_json, write_json
 from autograder.results import Grade
 from autograder.submission.senders import Person, Submission
+from autograder.submission.upload import Source
 
 FORMAT = 1
 MANIFEST, GRADES, REPORT = ".autograder.json", "grades.csv", "report.html"
-GRADEBOOK = "gradebook.csv"
+GRADEBOOK, SIMILAR = "gradebook.csv", "similar.csv"
 LOCK = ".autograder.lock"
 
 
@@ -36,6 +37,7 @@ class Manifest(msgspec.Struct):
 class Saved(msgspec.Struct):
     fingerprint: str  # of the upload, the rubric and the grader
     grade: Grade
+    sources: tuple[Source, ...] = ()
 
 
 class ResultsFile(msgspec.Struct):
@@ -150,10 +152,16 @@ class Store:
 
 
 def results_name(submission: str) -> str:
+    return f"results/{_file_name(submission)}.json"
+
+
+def page_name(submission: str) -> str:
+    return f"feedback/{_file_name(submission)}.html"
+
+
+def _file_name(submission: str) -> str:
     name = "".join(c if c.isalnum() else quote(c, safe=" ") for c in submission)
-    if len(name.encode()) > 200:
-        name = hashlib.sha256(name.encode()).hexdigest()
-    return f"results/{name}.json"
+    return hashlib.sha256(name.encode()).hexdigest() if len(name.encode()) > 200 else name
 
 
 def _digest(data: bytes) -> str:

@@ -1,0 +1,159 @@
+"""What a student wrote, in a form that renaming, comments, reformatting and reordering functions don't change."""
+
+import ast
+import builtins
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograder.assignment.definition import LoadedAssignment
+from autograder.assignment.solution import BEGIN, END, marked_functions
+from autograder.submission.upload import Source
+
+WINDOW = 12  # syntax nodes in a row, which is about one short statement
+MAX_BYTES = 200_000  # of one submission; a homework is far smaller
+BUILTINS = frozenset(dir(builtins))
+Statement = tuple[int, tuple[str, ...]]  # its line, and its nodes without those of the statements inside it
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """A hash for each window of nodes, with the source that it is in and its first and last line."""
+
+    hashes: NDArray[np.int64]
+    places: NDArray[np.int32]
+
+
+class Fingerprinter:
+    def __init__(self, assignment: LoadedAssignment) -> None:
+        """Other editions' starters can be put in the reference folder's given/."""
+        starters = [
+            assignment.blank.encode(),
+            *(path.read_bytes() for path in assignment.private_dir.glob("given/*.py")),
+        ]
+        trees = [ast.parse(starter) for starter in starters]
+        self._interface = {name for tree in trees for name in _defined_names(tree)}
+        to_write = {_spelling(name.rpartition(".")[2]) for name in marked_functions(assignment.blank).values()}
+        functions = [function for tree in trees for function in _functions(tree)]
+        self._given_functions = {_spelling(each.name) for each in functions} - to_write
+        self._to_write = to_write
+        self._given = {nodes for each in functions for _, nodes in _statements(each, set())}
+
+    def of(self, sources: Iterable[Source]) -> Fingerprint:
+        hashes: list[int] = []
+        places: list[tuple[int, int, int]] = []
+        size = 0
+        for index, source in enumerate(sources):
+            size += len(source.data)
+            for statements in self._own_statements(source.data) if size <= MAX_BYTES else ():
+                nodes = [node for _, own in statements for node in own]
+                lines = [line for line, own in statements for _ in own]
+                for start in range(len(nodes) - WINDOW + 1):
+                    hashes.append(hash(tuple(nodes[start : start + WINDOW])))
+                    places.append((index, lines[start], lines[start + WINDOW - 1]))
+        return Fingerprint(np.array(hashes, np.int64), np.array(places, np.int32).reshape(-1, 3))
+
+    def _own_statements(self, data: bytes) -> Iterator[list[Statement]]:
+        """For each function that is the student's to write, or that they added."""
+        if (tree := _parsed(data)) is None:
+            return
+        own_names, marked = _defined_names(tree) - self._interface, _marked_lines(data)
+        for function in _functions(tree):
+            if _spelling(function.name) in self._given_functions:
+                continue
+            try:
+                statements = [each for each in _statements(function, own_names) if each[1] not in self._given]
+            except RecursionError:
+                continue
+            # Outside the markers is given code, whichever edition it is from.
+            yield [each for each in statements if each[0] in marked] or statements
+
+
+def _parsed(data: bytes) -> ast.Module | None:
+    """A line that is not Python is passed over, so that one typo doesn't hide a copy."""
+    lines = data.splitlines()
+    for _ in range(10):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return ast.parse(b"\n".join(lines))
+        except SyntaxError as error:
+            if not error.lineno or error.lineno > len(lines):
+                break
+            line = lines[error.lineno - 1]
+            lines[error.lineno - 1] = line[: len(line) - len(line.lstrip())] + (
+                b"if 0:" if line.rstrip().endswith(b":") else b"pass"
+            )
+        except (ValueError, RecursionError, MemoryError):
+            break
+    return None
+
+
+def _marked_lines(data: bytes) -> set[int]:
+    marked, is_inside = set(), False
+    for number, line in enumerate(data.splitlines(), 1):
+        is_inside = BEGIN.encode() in line or (is_inside and END.encode() not in line)
+        if is_inside:
+            marked.add(number)
+    return marked
+
+
+def _functions(tree: ast.Module) -> list[ast.FunctionDef]:
+    nodes = [each for node in tree.body for each in (node.body if isinstance(node, ast.ClassDef) else [node])]
+    return [node for node in nodes if isinstance(node, ast.FunctionDef)]
+
+
+def _defined_names(tree: ast.Module) -> set[str]:
+    """Methods and attributes, which a copier can rename."""
+    found = {function.name for function in _functions(tree)}
+    return found | {node.attr for node in ast.walk(tree) if type(node) is ast.Attribute and type(node.ctx) is ast.Store}
+
+
+def _statements(owner: ast.AST, own_names: set[str]) -> Iterator[Statement]:
+    for field in ("body", "handlers", "orelse", "finalbody"):
+        for statement in getattr(owner, field, ()):
+            value = statement.value if isinstance(statement, ast.Expr) else None
+            is_printing = isinstance(value, ast.Call) and getattr(value.func, "id", "") == "print"
+            if not (is_printing or isinstance(value, ast.Constant) or isinstance(statement, ast.Pass | ast.Raise)):
+                nodes: list[str] = []
+                _flatten(statement, own_names, {}, nodes)
+                yield statement.lineno, tuple(nodes)
+                yield from _statements(statement, own_names)
+
+
+def _flatten(node: ast.AST, own_names: set[str], variables: dict[str, int], nodes: list[str]) -> None:
+    """A variable is known only by how many others came before it in its statement."""
+    match node:
+        case ast.Name(id=name) | ast.arg(arg=name):
+            nodes.append(name if name in BUILTINS else f"v{variables.setdefault(name, len(variables))}")
+            return
+        case ast.Constant(value=value):
+            nodes.append(
+                f"{value:g}"
+                if type(value) is float or (type(value) is int and abs(value) < 1e18)
+                else type(value).__name__
+            )
+            return
+        case ast.Attribute(attr=name):
+            nodes.append("." if name in own_names else f".{name}")
+        case ast.BinOp(op=operator) | ast.BoolOp(op=operator) | ast.UnaryOp(op=operator):
+            nodes.append(type(operator).__name__)
+        case ast.AugAssign(op=operator):
+            nodes.append(f"{type(operator).__name__}=")
+        case ast.AnnAssign():
+            nodes.append("Assign")
+        case ast.expr_context() | ast.operator() | ast.boolop() | ast.unaryop():
+            return
+        case _:
+            nodes.append(type(node).__name__)
+    for field, value in ast.iter_fields(node):
+        if field not in ("annotation", "returns"):
+            for child in value if isinstance(value, list) else [value]:
+                if isinstance(child, ast.AST) and not isinstance(child, ast.stmt):
+                    _flatten(child, own_names, variables, nodes)
+
+
+def _spelling(name: str) -> str:
+    return name.replace("_", "").lower()
