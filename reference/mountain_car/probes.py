@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from autograder import Probe, Student, as_numbers, expect_items
+from autograder import Probe, Student, as_numbers, expect_items, fail
 from checks import choosing, drivers, planning, updating
 from checks.choosing import Approach
 from checks.drivers import CONSTRAINED, LINEAR, MODEL_BASED, TABULAR, UNSEEN, Situation
@@ -109,7 +109,10 @@ def _choices(agent: str) -> Probe:
 def _updates(agent: str, rule: Rule | None = None) -> Probe:
     def observe(student: Student, index: int, rng: Generator) -> Any:
         case = updating.example_update(agent, rule, int(rng.integers(2**31)), 8, discount=rng.uniform(0.3, 0.9))
-        return updating.changes_made(student, case.experience)
+        changes = updating.changes_made(student, case.experience)
+        if rule is not None and np.abs(changes).max() < 1e-8:
+            fail("An agent that learns nothing matches any mistake that does nothing under this one rule.")
+        return changes
 
     return Probe(observe, inputs=4, tolerance=1e-8)
 
