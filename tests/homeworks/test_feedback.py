@@ -19,21 +19,23 @@ def hints(grade):
 
 
 def test_a_wrong_gradient_gets_the_smallest_input(grade):
-    message = result_of(grade(STOPPED, mistake(STOPPED, "gradient-of-log"), "gradient"), "gradient-differences").message
+    message = result_of(
+        grade(STOPPED, mistake(STOPPED, "gradient-of-log"), "gradient"), "gradient-differences-chosen"
+    ).message
     assert "expected 0.25, got 0.5" in message
     assert "2 actions and a Fourier basis of order 0\n  theta = [[0], [0]]" in message
 
 
-def test_a_missing_function_costs_its_part_and_the_nearest_name_is_offered(grade):
+def test_a_misspelt_function_is_named_and_is_a_slip(grade):
     result = grade(MOUNTAIN, edited(solution(MOUNTAIN), "def valueIteration", "def value_iteration"))
-    assert "nearest name that it has is value_iteration" in result_of(result, "3a-chain").message
-    assert result.part_scores == {"3a": 0, "3b": 10, "4a": 10, "4b": 5, "4c": 10, "5c": 6, "learning": 3}
+    assert "has value_iteration, but the grader calls valueIteration" in result_of(result, "3a-chain").message
+    assert result.part_scores == {"3a": 3.5, "3b": 10, "4a": 10, "4b": 5, "4c": 10, "5c": 6, "learning": 3.7}
 
 
 @pytest.mark.parametrize(
     ("assignment", "name", "part", "saved"),
     [
-        (STOPPED, "softmax-negated", "softmax", "logprob-differences"),
+        (STOPPED, "softmax-negated", "softmax", "logprob-differences-chosen"),
         (STOPPED, "returns-undiscounted", "returns", "update-direction"),
         (MOUNTAIN, "vi-no-discount", "3a", "3b-model"),
         (MOUNTAIN, "linear-q-not-summed", "4c", "5c-limit"),
@@ -150,7 +152,7 @@ def test_a_limit_read_two_ways_loses_points(grade):
         "if size(coasting + (a - 1) * self.force) < limit",
     )
     source = edited(source, "        safe = [", "        size = abs if explore else float\n        safe = [")
-    assert "limits signed speed" in result_of(grade(MOUNTAIN, source, "5c-limit"), "5c-limit").message
+    assert "limits signed speed" in result_of(grade(MOUNTAIN, source, "5c-limit"), "5c-limit-exploring").message
 
 
 @pytest.mark.parametrize("assignment", [STOPPED, MOUNTAIN], ids=["stopped", "mountain"])
@@ -161,3 +163,105 @@ def test_every_part_but_learning_has_public_and_hidden_checks(assignment):
 
 def test_mountain_car_runs_two_thousand_cases(grade):
     assert sum(result.cases for result in grade(MOUNTAIN, solution(MOUNTAIN)).checks) >= 2000
+
+
+CAR, HILL = solution(STOPPED), solution(MOUNTAIN)
+NO_TERMINAL = edited(HILL, "0.0 if terminal else max([self.Q[", "max([self.Q[")
+
+
+@pytest.mark.parametrize(
+    ("assignment", "source", "score"),
+    [
+        (STOPPED, mistake(STOPPED, "logprob-swapped").replace("dtheta, logp = self", "logp, dtheta = self"), 77),
+        (STOPPED, edited(CAR, "weights / sum(weights)", "(weights / sum(weights)).reshape(1, -1)"), 68),
+        (STOPPED, mistake(STOPPED, "update-descends"), 68),
+        (STOPPED, mistake(STOPPED, "learning-tiny-step"), 50),
+        (MOUNTAIN, mistake(MOUNTAIN, "fourier-no-pi"), 48.5),
+        (MOUNTAIN, NO_TERMINAL, 48),
+        (MOUNTAIN, edited(NO_TERMINAL, "reward + self.discount * nextValue", "reward + nextValue"), 46),
+        (MOUNTAIN, mistake(MOUNTAIN, "constraint-missing"), 46.6),
+    ],
+    ids=[
+        "pair swapped",
+        "softmax in a row",
+        "sign",
+        "poor choice",
+        "no pi",
+        "terminal",
+        "and the discount",
+        "no limit",
+    ],
+)
+def test_a_slip_costs_what_a_ta_would_take(assignment, source, score, grade):
+    assert grade(assignment, source).score == score
+
+
+def test_ignoring_explore_costs_the_same_share_in_each_part(grade):
+    tabular, constrained = (mistake(MOUNTAIN, f"{name}-always-explores") for name in ("tabular", "constraint"))
+    assert (grade(MOUNTAIN, tabular, "4a").score / 10, grade(MOUNTAIN, constrained, "5c").score / 6) == pytest.approx(
+        (0.8, 0.8)
+    )
+
+
+SWEEP = "newV = {s: max([computeQ(V, s, a) for a in stateActions[s]]) for s in stateActions}"
+POLICY = "return {s: max(stateActions[s], key=lambda a: (computeQ(V, s, a), a)) for s in stateActions}"
+
+
+@pytest.mark.parametrize(
+    ("source", "part", "named"),
+    [
+        (edited(HILL, SWEEP, f"newV = V\n        newV.update({SWEEP[7:]})"), "3a", {"vi-one-sweep"}),
+        (
+            edited(HILL, "(computeQ(V, s, a), a))", "(max(-700, computeQ(V, s, a)), a))"),
+            "3a",
+            {"vi-maximum-from-minus-100"},
+        ),
+        (edited(HILL, "self.getStepSize() * (target", "0.37 * (target"), "4a", {"tabular-own-step-size"}),
+        (
+            edited(NO_TERMINAL, "self.discount * nextValue", "nextValue"),
+            "4a",
+            {"tabular-ignores-terminal", "tabular-no-discount"},
+        ),
+        (
+            edited(mistake(MOUNTAIN, "constraint-empty-crash"), "math.inf if self.max_speed is None else ", ""),
+            "5c",
+            {"constraint-empty-crash", "constraint-none-crash"},
+        ),
+        (
+            edited(variant(MOUNTAIN, "course_starter"), "abs(velocity) < self.max_speed", "velocity < 1"),
+            "5c",
+            {"constraint-missing"},
+        ),
+        (edited(variant(MOUNTAIN, "numpy_arrays"), "(1 - terminal)", "(2 - terminal)"), "4c", set()),
+    ],
+    ids=["aliased", "any floor", "any step size", "two in an update", "two in a limit", "no limit", "doubled discount"],
+)
+def test_a_mistake_is_named_by_its_kind_and_never_as_its_neighbour(source, part, named, grade):
+    assert hints(grade(MOUNTAIN, source, part)) == named
+
+
+@pytest.mark.parametrize(
+    ("assignment", "source", "part", "says"),
+    [
+        (MOUNTAIN, edited(HILL, POLICY, "return V"), "3a", "These look like values, not actions."),
+        (MOUNTAIN, mistake(MOUNTAIN, "vi-unweighted-reward"), "3a-values", "Your choices put it at about"),
+        (MOUNTAIN, mistake(MOUNTAIN, "model-summed-rewards"), "3b", "What you gave valueIteration differs"),
+        (MOUNTAIN, NO_TERMINAL, "4a", "doesn't change when `terminal` does"),
+        (MOUNTAIN, NO_TERMINAL, "4a", "terminal=True)"),
+        (MOUNTAIN, HILL.replace("Extractor(state).dot", "Extractor(state, action).dot"), "4c", "takes only a state"),
+        (
+            MOUNTAIN,
+            HILL.replace("getAction", "get_action").replace("valueIteration", "value_iteration"),
+            "3a",
+            "another year's",
+        ),
+        (STOPPED, mistake(STOPPED, "softmax-two-actions"), "softmax", "only with more than two actions"),
+        (STOPPED, mistake(STOPPED, "returns-undiscounted"), "returns", "doesn't change when gamma does"),
+        (STOPPED, mistake(STOPPED, "update-descends"), "update-direction", "the negative of the expected one"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",
+)
+def test_a_failure_says_what_is_wrong_in_the_students_terms(assignment, source, part, says, grade):
+    result = grade(assignment, source, part)
+    text = "\n".join([*result.notes, *(check.feedback() for check in result.selected)])
+    assert says in text and "<locals>" not in text

@@ -13,6 +13,7 @@ from helpers import (
     python,
     run,
     solution,
+    variant,
     write,
 )
 from PIL import Image
@@ -65,7 +66,9 @@ def test_train_then_watch(agent, kit):
     assert f"python train.py --agent {agent}" in missing.stderr and "Traceback" not in missing.stderr
     trained = python(folder, "train.py", "--agent", agent, "--episodes", "7")
     assert re.search(r"Reached the goal in [01] of 1 evaluation", trained.stdout)
-    assert Image.open(folder / "output" / f"{agent}.png").size == (1200, 480)
+    assert re.search(r"Top speed 0\.0\d+, and 0\.0\d+ in training", trained.stdout)
+    for name in (agent, "comparison"):
+        assert Image.open(folder / "output" / f"{name}.png").size == (1200, 480)
     steps = int(
         re.search(
             r"the goal in (\d+) steps", python(folder, "mountaincar.py", "--agent", agent, "--save", "car.gif").stdout
@@ -102,11 +105,20 @@ def test_the_scripts_say_what_is_not_written_yet(kit):
         assert "getAction is not written yet" in done.stderr and "Traceback" not in done.stderr
 
 
-def test_the_limit_matters_in_5c_helper(kit):
-    report = python(kit(MOUNTAIN, solution(MOUNTAIN)), "grader.py", "5c-helper").stdout
+def test_the_limit_matters_in_5c_helper_for_an_agent_that_never_calls_getq(kit, tmp_path):
+    folder = kit(MOUNTAIN, variant(MOUNTAIN, "numpy_arrays"))
+    report = python(tmp_path, folder / "grader.py", "5c-helper", "--seed", "3").stdout
     limited, free = map(float, re.search(r"Top speed\D+(\S+) +(\S+)", report).groups())
-    assert limited < 0.066 < free
-    assert re.search(r"removed an action +[1-9]\d* +0\n", report)
+    assert limited < free and re.search(r"took one that does not +0 +[1-9]\d*\n", report)
+    assert Image.open(folder / "output" / "limits.png").size == (1200, 480)
+
+
+def test_tune_ranks_a_grid_and_plots_it(kit, tmp_path):
+    options = ["--order", "2", "--alpha", "1e-5,0.03", "--lifetimes", "2"]
+    assert "is not written yet" in python(tmp_path, kit(STOPPED) / "tune.py", *options).stdout
+    folder = kit(STOPPED, solution(STOPPED))
+    assert re.findall(r"alpha = (\S+),", python(tmp_path, folder / "tune.py", *options).stdout) == ["0.03", "1e-05"]
+    assert Image.open(folder / "tuning.png").size == (1200, 600)
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
