@@ -25,9 +25,10 @@ def agents_differ(path: Path, seed: int) -> bool:
 
 
 @click.command(help=__doc__)
-@click.option("--seeds", default=20, show_default=True)
-def main(seeds: int) -> None:
-    runs = list(product([MOUNTAIN.solution, *variant_paths(MOUNTAIN)], range(seeds)))
+@click.option("--seeds", default=20, show_default=True, help="For the reference.")
+@click.option("--variant-seeds", default=20, show_default=True, help="For each other right solution.")
+def main(seeds: int, variant_seeds: int) -> None:
+    runs = [*product([MOUNTAIN.solution], range(seeds)), *product(variant_paths(MOUNTAIN), range(variant_seeds))]
     with ProcessPoolExecutor() as pool:
         alike = [
             run
