@@ -26,7 +26,7 @@ STOPPED, MOUNTAIN = Course(ROOT).load("stopped-car"), Course(ROOT).load("mountai
 FIRST_RELEASE = Path(__file__).with_name("first_release")
 # Every Python that starts with this on its path lacks what Windows lacks.
 LIKE_WINDOWS = """
-import os, signal, sys
+import os, signal, sys, psutil
 del os.fork, os.setsid, os.killpg, os.sched_getaffinity, signal.setitimer, signal.alarm, signal.SIGPROF
 sys.modules.update(dict.fromkeys(["resource", "fcntl", "pyseccomp"]))
 """

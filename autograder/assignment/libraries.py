@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 GRADERS_OWN = (
     *("click", "gradescope-utils", "hypothesis", "msgspec", "nbformat", "numpy", "packaging", "pytest", "rich"),
+    "psutil; sys_platform != 'linux'",
     "pyseccomp; sys_platform == 'linux'",
 )
 

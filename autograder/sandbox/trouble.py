@@ -11,6 +11,7 @@ from autograder.sandbox.orders import MOST_KEPT_MB, Ending
 from autograder.sandbox.program import Program
 from autograder.sandbox.wire import Frames, Raised, Stuck
 
+WINDOWS_CRASHES = 0xC0000000  # and above, as exit statuses
 NO_TIME_LEFT = "Time ran out before this check could finish. Look for code that is slow or waits."
 
 
@@ -37,7 +38,7 @@ def _failure(reply: Raised | Stuck, program: Program, limits: Limits) -> Failure
             return Absent(reply.text)
         case Raised(kind="misuse"):
             return Failure(reply.text + where)
-        case Raised(kind="memory"):
+        case Raised(kind="memory") | Stuck(kind="memory"):
             return Halted(f"Your code ran out of memory (the limit is {limits.memory_mb} MB).{where}")
         case Raised():
             values = "\n  On that line:\n" + textwrap.indent(reply.values, "    ") if reply.values else ""
@@ -57,6 +58,11 @@ def death(ending: Ending, log: str, program: Program, limits: Limits) -> Halted:
     where = _where(own[4::-1], program)
     if ending.cause == "wrote too much":
         return Halted(f"Your code was stopped for writing too much to files (the limit is {MOST_KEPT_MB} MB).")
+    if re.search(r"(?m)^Timeout \(", log):
+        return _endless(limits, where)
+    if ending.status >= WINDOWS_CRASHES:
+        name = re.findall(r"Windows fatal exception: ([\w ]{1,40})", log) or [f"status {ending.status:#x}"]
+        return Halted(f"Your code crashed Python ({name[-1]}).{where}")
     if (status := ending.status) >= 0:
         return Halted(f"Your code ended Python (exit status {status}), as os._exit does.{where}")
     name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")

@@ -83,7 +83,7 @@ class Raised(Message):
 
 
 class Stuck(Message):
-    kind: Literal["busy", "waiting", "slow"]
+    kind: Literal["busy", "waiting", "slow", "memory"]
     frames: Frames
     printed: Text
 

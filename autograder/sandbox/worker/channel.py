@@ -5,6 +5,7 @@ import pickle
 import sys
 import threading
 import time
+from collections.abc import Callable
 from typing import IO, Any, NoReturn
 
 from autograder.sandbox import wire
@@ -17,11 +18,11 @@ from autograder.sandbox.worker.watchdog import Watchdog
 
 
 class Channel:
-    def __init__(self, requests: IO[bytes], replies: IO[bytes]) -> None:
+    def __init__(self, requests: IO[bytes], replies: IO[bytes], memory_used: Callable[[], int] | None = None) -> None:
         self._requests, self._replies = requests, replies
         self._writing = threading.Lock()
         self._printed = Printed()
-        self._watchdog = Watchdog(self._give_up)
+        self._watchdog = Watchdog(self._give_up, memory_used)
         self._server = Server(self._send, self._receive, self._watchdog)
         self._cpu_start = 0.0
         self._reserve: bytes | None = bytes(8 * 2**20)  # freed to make room for reporting a MemoryError
@@ -39,6 +40,7 @@ class Channel:
                     self._begin(request)
                     continue
                 value = self._answer(request, data)
+                self._watchdog.check_memory([])
                 reply: Any = wire.Returned(value, self._printed.take(), time.process_time() - self._cpu_start)
             except BaseException as error:
                 self._reserve = None
@@ -65,6 +67,7 @@ class Channel:
         self._cpu_start = time.process_time()
         self._watchdog.allow(begin.limits.call_seconds)
         self._watchdog.cpu_deadline = self._cpu_start + begin.limits.check_seconds
+        self._watchdog.memory_limit = begin.limits.memory_mb * 2**20
         self._printed.limit = begin.limits.output_chars
 
     def _give_up(self, kind: Any, frames: wire.Frames) -> None:

@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import NoReturn
 
 import msgspec
-import numpy as np
 
 from autograder.sandbox.orders import MOST_KEPT_MB, End, Ending, Start
 from autograder.sandbox.worker.channel import Channel
@@ -36,7 +35,6 @@ class Child:
 
 
 def serve_forks(control: socket.socket, secrets: list[str] | None) -> NoReturn:
-    np.ones((128, 128)) @ np.ones((128, 128))  # BLAS aborts if it first asks for its buffers under a memory cap
     confinement = Confinement(secrets)
     gc.freeze()  # keeps shared pages shared
     children: dict[int, Child] = {}

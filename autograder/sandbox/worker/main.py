@@ -6,6 +6,7 @@ import socket
 import sys
 
 import msgspec
+import numpy as np
 
 from autograder.sandbox.orders import Launch
 from autograder.sandbox.worker.channel import Channel
@@ -21,12 +22,14 @@ def main(settings: str) -> None:
     sys.path.insert(0, launch.template_dir)
     for module in ["numpy.random", *launch.modules]:
         importlib.import_module(module)
+    np.ones((128, 128)) @ np.ones((128, 128))  # BLAS takes its buffers now, before any cap on memory
+    meter = None if launch.forks else importlib.import_module("autograder.sandbox.worker.memory").growth_meter()
     # What else lies in the kit or the checkout is not there on Gradescope.
     del sys.path[:2]
     OnlyAllowed(launch.libraries).install()
     sys.dont_write_bytecode = True
     if not launch.forks:
-        Channel(open(requests, "rb"), open(replies, "wb")).serve()  # noqa: SIM115
+        Channel(open(requests, "rb"), open(replies, "wb"), meter).serve()  # noqa: SIM115
     os.close(replies)
     from autograder.sandbox.worker.forking import serve_forks  # Linux only
 

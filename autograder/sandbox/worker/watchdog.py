@@ -28,19 +28,20 @@ def student_frames(stack: Iterable[tuple[FrameType, int]], filenames: Container[
 
 
 class Watchdog:
-    def __init__(self, give_up: Callable[[Any, Frames], None]) -> None:
+    def __init__(self, give_up: Callable[[Any, Frames], None], memory_used: Callable[[], int] | None = None) -> None:
         self.filenames: set[str] = set()
-        self.call_seconds = self.cpu_deadline = float("inf")
+        self.call_seconds = self.cpu_deadline = self.memory_limit = float("inf")
         self.watching = False
         self._give_up = give_up
         self._main = threading.get_ident()
-        self._has_backstop = False
+        self._memory_used = memory_used
+        self._is_started = False
 
     def start(self) -> None:
         faulthandler.enable(2)
         if hasattr(signal, "setitimer"):
             faulthandler.register(signal.SIGPROF, 2, chain=True)
-            self._has_backstop = True
+        self._is_started = True
         threading.Thread(target=self._watch, daemon=True).start()
 
     def allow(self, call_seconds: float) -> None:
@@ -49,8 +50,15 @@ class Watchdog:
 
     def _wind_backstop(self) -> None:
         """It fires only if this thread is starved, as by one endless operation inside C."""
-        if self._has_backstop:
-            signal.setitimer(signal.ITIMER_PROF, min(self.call_seconds, 1e6) + 0.5)
+        seconds = min(self.call_seconds, 1e5) + 0.5
+        if self._is_started and hasattr(signal, "setitimer"):
+            signal.setitimer(signal.ITIMER_PROF, seconds)
+        elif self._is_started:  # Windows has only a wall clock for this, which must allow for a busy machine
+            faulthandler.dump_traceback_later(3 * seconds, exit=True, file=2)
+
+    def check_memory(self, frames: Frames) -> None:
+        if self._memory_used and self._memory_used() > self.memory_limit:
+            self._give_up("memory", frames)
 
     def _watch(self) -> None:
         call, call_start, waited = None, 0.0, 0.0
@@ -66,6 +74,7 @@ class Watchdog:
             if outermost is not call or call is None:
                 call, call_start, waited = outermost, now, 0.0
             waited += TICK
+            self.check_memory(student_frames(stack, self.filenames))
             if now - call_start > self.call_seconds:
                 self._give_up("busy", student_frames(stack, self.filenames))
             elif waited > 2 * self.call_seconds + TICK and now - call_start < WAITING_SHARE * waited:
