@@ -2,6 +2,9 @@
 
 import runpy
 import sys
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
@@ -11,15 +14,19 @@ from autograder.assignment.definition import LoadedAssignment
 from autograder.commands import command_errors
 from autograder.files import ROOT
 from autograder.sandbox.hosts import open_host
-from autograder.submission.entries import entries_at
+from autograder.submission.entries import Entry, entries_at
 from autograder.submission.intake import is_code, receive
 from autograder.submission.upload import Upload
+
+if TYPE_CHECKING:
+    from autograder.grading.grader import Grader
+
+LOOK_EVERY = 0.015  # seconds
 
 
 def kit_upload(assignment: LoadedAssignment) -> Upload:
     """What Gradescope would make of the student's files in this folder."""
-    own = (file for file in entries_at(ROOT, leaving_out=("autograder", "checks")) if is_code(file))
-    upload = receive(assignment, own)
+    upload = receive(assignment, _own_files())
     if helpers := [source.name for source in upload.sources[1:] if not source.notebook]:
         return Upload(upload.sources, (*upload.notes, f"Your code imports {', '.join(helpers)}. Upload that too."))
     return upload
@@ -29,8 +36,9 @@ def kit_upload(assignment: LoadedAssignment) -> Upload:
 @click.argument("prefixes", nargs=-1, metavar="[PREFIX]...")
 @click.option("--list", "only_list", is_flag=True, help="List the checks and their points.")
 @click.option("--pdb", "debugging", is_flag=True, help="Step through your code on the first failing input.")
+@click.option("--watch", "watching", is_flag=True, help="Run the checks again whenever you save.")
 @command_errors
-def main(prefixes: tuple[str, ...], only_list: bool, debugging: bool) -> int:
+def main(prefixes: tuple[str, ...], only_list: bool, debugging: bool, watching: bool) -> int:
     """Run the checks that Gradescope shows: all of them, or those whose names start with a PREFIX."""
     assignment = load_kit(ROOT)
     if prefixes and prefixes[0] in assignment.helpers:
@@ -41,21 +49,54 @@ def main(prefixes: tuple[str, ...], only_list: bool, debugging: bool) -> int:
         return _list(assignment, prefixes)
     with open_host(assignment, confined=False) as host:
         from autograder.grading.grader import Grader
-        from autograder.reports.terminal import print_grade, progress_line
 
         grader = Grader(assignment, assignment.defaults, host)
-        with progress_line() as progress:
-            workings = grader.workings(kit_upload(assignment), prefixes, progress)
+        if watching:
+            _watch(grader, prefixes)
+        return _check(grader, prefixes, debugging=debugging)
+
+
+def _check(grader: "Grader", prefixes: tuple[str, ...], *, debugging: bool = False) -> int:
+    from autograder.reports.terminal import print_grade, progress_line
+
+    with progress_line() as progress:
+        workings = grader.workings(kit_upload(grader.assignment), prefixes, progress)
     grade = workings.grade
-    print_grade(grade, lambda check: f"python grader.py {check.id}", _elsewhere(assignment, grade.max_score))
+    print_grade(grade, lambda check: f"python grader.py {check.id}", _elsewhere(grader.assignment, grade.max_score))
     if debugging and workings.program:
         from autograder.grading.debugger import debug
 
         for check in select(grader.checks, prefixes):
             if case := workings.explanations[check.id].case:
-                debug(assignment, workings.program, check, case)
+                debug(grader.assignment, workings.program, check, case)
                 break
     return grade.exit_status
+
+
+def _watch(grader: "Grader", prefixes: tuple[str, ...]) -> NoReturn:
+    """The libraries and the inputs stay loaded, so each report costs only the student's own code."""
+    checked = None
+    while True:
+        if (saved := _saved_state()) == checked:
+            time.sleep(LOOK_EVERY)
+            continue
+        time.sleep(LOOK_EVERY)  # an editor may still be writing
+        if saved == _saved_state():
+            checked = saved
+            click.clear()
+            _check(grader, prefixes)
+            click.echo("Watching for the next save. Ctrl-C stops.")
+
+
+def _saved_state() -> list[tuple[str, int, int]]:
+    try:
+        return [(str(file.path), file.size, (ROOT / file.path).stat().st_mtime_ns) for file in _own_files()]
+    except FileNotFoundError:  # some editors save by replacing the file
+        return []
+
+
+def _own_files() -> Iterator[Entry]:
+    return filter(is_code, entries_at(ROOT, leaving_out=("autograder", "checks")))
 
 
 def _list(assignment: LoadedAssignment, prefixes: tuple[str, ...]) -> int:

@@ -1,7 +1,11 @@
 """The toy homework's kit, unzipped outside the checkout."""
 
 import re
+import subprocess
+import sys
+import textwrap
 
+import pytest
 from accidents import RIGHT, as_totals, in_totals, notebook
 from helpers import LIKE_WINDOWS, TOY, edited, mistake, python, run_autograder, write
 
@@ -62,3 +66,33 @@ def test_pdb_opens_where_the_students_code_raised(kit):
     folder = kit(TOY, in_totals("left = []\nleft.pop()"))
     done = python(folder, "grader.py", "totals", "--pdb", input="c\np 'left is', left\nq\n")
     assert "('left is', [])" in done.stdout and done.stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("code", "says"),
+    [
+        ("hoard = b'x' * (400 * 2**20)\ntime.sleep(0.2)", "ran out of memory"),
+        ("sum(range(10**13))", "An endless loop?"),
+    ],
+)
+def test_without_fork_memory_and_endless_calls_in_c_are_limited(code, says, kit, tmp_path):
+    env = {"PYTHONPATH": str(write(tmp_path / "site", {"sitecustomize.py": LIKE_WINDOWS}))}
+    source = as_totals(f"if decay == 0.5 and len(numbers) < 99:\n{textwrap.indent(code, '    ')}")
+    report = python(kit(TOY, source), "grader.py", "totals", env=env).stdout
+    assert says in report and "in running_totals" in report
+
+
+def test_watch_reports_again_after_each_save(kit):
+    folder = kit(TOY)
+    with subprocess.Popen(
+        [sys.executable, "grader.py", "--watch", "tally"], cwd=folder, stdout=subprocess.PIPE, text=True
+    ) as watch:
+        try:
+            scores = (line.split()[1] for line in watch.stdout if line.startswith("Score"))
+            assert next(scores) == "0/10"
+            for source, score in ((RIGHT, "10/10"), (mistake(TOY, "tally-overwrites"), "7/10")):
+                write(folder, {"saving": source})
+                (folder / "saving").replace(folder / "toy.py")
+                assert next(scores) == score
+        finally:
+            watch.kill()
