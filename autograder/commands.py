@@ -10,6 +10,10 @@ import click
 from autograder.errors import CannotConfine, CannotGrade, HostTrouble
 from autograder.results import printable
 
+CONFINEMENT_ADVICE = """\
+The safe way is to run this command on Linux: in WSL 2 on Windows, or in a virtual machine on macOS.
+Only if you trust this code as you would your own, pass --trust-submissions."""
+
 
 def command_errors[**P](command: Callable[P, int]) -> Callable[P, NoReturn]:
     """Exits with the command's result. Status 1 means lost points, so nothing else may end with it."""
@@ -21,7 +25,7 @@ def command_errors[**P](command: Callable[P, int]) -> Callable[P, NoReturn]:
         except (CannotGrade, HostTrouble, OSError) as error:
             click.echo(f"Error: {printable(str(error))}", err=True)
             if isinstance(error, CannotConfine):
-                click.echo("If you trust this code as you would your own, pass --trust-submissions.", err=True)
+                click.echo(CONFINEMENT_ADVICE, err=True)
             sys.exit(2)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
