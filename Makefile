@@ -18,7 +18,7 @@ test: $(READY)
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy autograder benchmarks --exclude /starter/ --exclude plain_training
+	$(BIN)/mypy autograder benchmarks scripts --exclude /starter/ --exclude plain_training
 	MYPYPATH=student_template/mountain_car $(BIN)/mypy benchmarks/plain_training.py
 	for private in reference/* autograder/staff/starter/reference/*; do \
 		public=$${private%reference/*}student_template/$${private##*/}; \

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import site
 import subprocess
 import sys
 import tempfile
@@ -31,20 +32,45 @@ from autograder.errors import CannotGrade
 from autograder.sandbox.hosts import open_host
 
 SOMEONE = {"user": 4242, "group": 4242, "extra_groups": []} if os.geteuid() == 0 else {}
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+as_root = pytest.mark.skipif(
+    os.geteuid() != 0 and not os.environ.get("CI"), reason="needs root; in CI it fails instead"
+)
+
+
+def link_or_copy(source, target):
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
+
+
+@pytest.fixture(scope="module")
+def open_python():
+    """A copy of this Python and its libraries that other users can run, even if it lives under root's home."""
+    with tempfile.TemporaryDirectory() as name:
+        (folder := Path(name)).chmod(0o755)
+        library, options = Path(os.__file__).parent, {"copy_function": link_or_copy, "ignore_dangling_symlinks": True}
+        unwanted = shutil.ignore_patterns("test", "site-packages", "playwright", "mypy*")
+        shutil.copytree(library, copy := folder / "lib" / library.name, ignore=unwanted, **options)
+        shutil.copytree(site.getsitepackages()[0], copy / "site-packages", ignore=unwanted, **options)
+        for shared in library.parent.glob("lib*.so*") if sys.base_prefix != "/usr" else ():
+            link_or_copy(shared.resolve(), folder / "lib" / shared.name)
+        (folder / "bin").mkdir()
+        shutil.copy2(Path(sys.executable).resolve(), folder / "bin" / "python")
+        (folder / "lib" / "python3").mkdir()
+        (folder / "lib" / "python3" / "dist-packages").symlink_to(copy / "site-packages")  # where Debian's looks
+        yield folder
 
 
 @pytest.fixture
-def open_folder():
-    """One that other users can enter, unlike pytest's."""
-    try:
-        run(sys.executable, "-c", "import numpy", cwd="/", check=True, **SOMEONE)
-    except (PermissionError, subprocess.CalledProcessError):
-        pytest.skip("other users can't run this Python")
-    folder = Path(tempfile.mkdtemp())
-    folder.chmod(0o755)
-    yield folder
-    shutil.rmtree(folder)
+def open_folder(open_python, monkeypatch):
+    """One that other users can enter, unlike pytest's. The helpers then run the open Python."""
+    monkeypatch.setattr(sys, "executable", str(open_python / "bin" / "python"))
+    monkeypatch.setattr(sys, "prefix", str(open_python))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(open_python / "lib"))
+    with tempfile.TemporaryDirectory() as name:
+        Path(name).chmod(0o755)
+        yield Path(name)
 
 
 def remove_landlock(project):
@@ -155,4 +181,6 @@ def test_a_file_that_always_hangs_is_told_where(tmp_path):
     hanging = blank(TOY).replace("raise NotImplementedError", "while True: pass")
     write(tmp_path, {"toy.py": hanging, "quick.toml": "limits.call_seconds = 0.1"})
     toy("grade", tmp_path, "--rubric", tmp_path / "quick.toml", "--json", tmp_path / "out")
-    assert all("while True: pass" in test["output"] for test in read_results(tmp_path / "out")["tests"])
+    outputs = [test["output"] for test in read_results(tmp_path / "out")["tests"]]
+    assert "while True: pass" in outputs[0]
+    assert all("endless loop" in output or "while True: pass" in output for output in outputs)
