@@ -1,5 +1,6 @@
 """What the zip's scripts run. `run_autograder` grades the submission; `setup.sh` proves that grading works here."""
 
+import gc
 import os
 import sys
 import time
@@ -25,8 +26,11 @@ START = time.monotonic()
 def prove(assignment: LoadedAssignment) -> None:
     with open_host(assignment, confined=True) as host:
         from autograder.grading.grader import Grader
+        from autograder.staff.prepared import save_prepared
 
-        Grader(assignment, assignment.defaults, host).prove_reference()
+        grader = Grader(assignment, assignment.defaults, host)
+        grader.prove_reference()
+        save_prepared(grader)
 
 
 def run(assignment: LoadedAssignment, root: Path) -> None:
@@ -55,8 +59,9 @@ def _grade(assignment: LoadedAssignment, root: Path) -> Grade:
     secrets = [root / "results" / "results.json", root / "submission", root / "submission_metadata.json"]
     with open_host(assignment, confined=True, secrets=secrets) as host:
         from autograder.grading.grader import Grader
+        from autograder.staff.prepared import use_prepared
 
-        grader = Grader(assignment, assignment.defaults, host)
+        use_prepared(grader := Grader(assignment, assignment.defaults, host))
         upload = receive(assignment, entries_at(root / "submission"))
         # At its timeout Gradescope overwrites our results with a 0.
         seconds = 0.9 * float(os.environ.get("TIMEOUT_SECONDS") or 600) - 2
@@ -75,4 +80,6 @@ def main(arguments: list[str]) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # most of what is made here is libraries, which stay
     main(sys.argv[1:])
+    gc.freeze()  # so that Python doesn't search them again as it ends
