@@ -1,7 +1,6 @@
 """The fork server. It never sees student code or the reference, so every worker starts clean."""
 
 import contextlib
-import gc
 import importlib
 import os
 import re
@@ -36,7 +35,6 @@ class Child:
 
 def serve_forks(control: socket.socket, secrets: list[str] | None) -> NoReturn:
     confinement = Confinement(secrets)
-    gc.freeze()  # keeps shared pages shared
     children: dict[int, Child] = {}
     next_look = 0.0
     try:

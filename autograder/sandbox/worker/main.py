@@ -1,5 +1,6 @@
 """Where a worker process starts: either one worker on its standard streams, or a server that forks workers."""
 
+import gc
 import importlib
 import os
 import socket
@@ -20,9 +21,12 @@ def main(settings: str) -> None:
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
     sys.path.insert(0, launch.template_dir)
+    gc.disable()  # imports leave no garbage worth a search
     for module in ["numpy.random", *launch.modules]:
         importlib.import_module(module)
     np.ones((128, 128)) @ np.ones((128, 128))  # BLAS takes its buffers now, before any cap on memory
+    gc.freeze()  # also keeps the pages that forked workers share from being copied
+    gc.enable()
     meter = None if launch.forks else importlib.import_module("autograder.sandbox.worker.memory").growth_meter()
     # What else lies in the kit or the checkout is not there on Gradescope.
     del sys.path[:2]
