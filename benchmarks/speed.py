@@ -1,24 +1,27 @@
-"""Times each command beside its baseline, and prints the table of docs/performance.md."""
+"""Times grading beside its baselines, and prints the first table of docs/performance.md.
 
+BASELINE is a checkout of 41ecce5 in which `make` has run. Both zips are set up with their own setup.sh.
+"""
+
+import random
+import statistics
+import subprocess
 import sys
 import tempfile
+import time
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from autograder.assignment.catalogue import load_mistakes
+from autograder.assignment.catalogue import load_mistakes, variant_paths
 from autograder.assignment.definition import LoadedAssignment
-from benchmarks.measuring import AUTOGRADER, MOUNTAIN, STOPPED, hardware, median_seconds, timed
+from autograder.files import ROOT
+from benchmarks.disguises import disguised
+from benchmarks.measuring import AUTOGRADER, MOUNTAIN, STOPPED, hardware, median_seconds, timed, usage
 
-SLOW = {STOPPED.name: "pure_python", MOUNTAIN.name: "slow_copies"}
-WRONG = {
-    STOPPED.name: ("logprob-base-ten", "update-descends", "update-log-gradient"),
-    MOUNTAIN.name: ("vi-no-abs", "tabular-ignores-terminal", "linear-always-explores", "constraint-gravity-sign"),
-}
-IMPORTS = {STOPPED.name: "my_hw6", MOUNTAIN.name: "submission"}
-AGENTS = ("value-iteration", "tabular", "function-approximation", "constrained")
+RUNS, WRONG_FILES = 7, 12
 PROTOCOL = """
 from my_hw6 import *
 env = StoppedCar()
@@ -27,80 +30,117 @@ for _ in range(100):
 """
 
 
-def uploads(assignment: LoadedAssignment) -> dict[str, bytes]:
-    slow, mistakes = SLOW[assignment.name], {mistake.id: mistake for mistake in load_mistakes(assignment)}
-    return {
-        "reference": assignment.solution.read_bytes(),
-        f"slow variant `{slow}`": (assignment.private_dir / "variants" / f"{slow}.py").read_bytes(),
-        **{f"wrong `{name}`": mistakes[name].applied_to(assignment.solution) for name in WRONG[assignment.name]},
-        "blank": (assignment.template_dir / assignment.upload).read_bytes(),
-    }
+def row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
-def row(what: str, seconds: float, baseline: str = "", base_seconds: float = 0, faster: bool = False) -> str:
-    if not baseline:
-        return f"| {what} | {seconds:.2f} | | | |"
-    ratio = f"{base_seconds / seconds:.1f} times faster" if faster else f"{seconds / base_seconds:.1f} times that"
-    return f"| {what} | {seconds:.2f} | {baseline} | {base_seconds:.2f} | {ratio} |"
+def faster(what: str, seconds: float, baseline: str, base_seconds: float, target: float) -> str:
+    ratio = f"{base_seconds / seconds:.1f} times faster"
+    return row(what, f"{seconds:.2f} s", f"{baseline}: {base_seconds:.2f} s", ratio, f"{target:g} times faster")
 
 
-def grading(assignment: LoadedAssignment, kit: Path, runs: int) -> Iterator[str]:
-    file, reference_seconds = kit / assignment.upload, 0.0
-    for name, source in uploads(assignment).items():
-        file.write_bytes(source)
-        what = f"`grade {assignment.name}`, {name}"
-        seconds = median_seconds([AUTOGRADER, "grade", assignment.name, file], runs)
-        if reference_seconds:
-            yield row(what, seconds, "the reference", reference_seconds)
-        elif assignment is STOPPED:
-            yield row(what, seconds, "the handout's protocol", timed([sys.executable, "-c", PROTOCOL], kit)[0], True)
-        else:
-            yield row(what, seconds)
-        reference_seconds = reference_seconds or seconds
+def unpacked(assignment: LoadedAssignment, kind: str, folder: Path, *options: str, tool: Path = AUTOGRADER) -> Path:
+    timed([tool, "build", assignment.name, "--out", folder, *options], tool.parents[2])
+    zipfile.ZipFile(folder / f"{assignment.name}-{kind}.zip").extractall(folder / "source")
+    return folder
 
 
-def one_part(assignment: LoadedAssignment, kit: Path, runs: int) -> Iterator[str]:
-    parts = {"reference": [part for part in assignment.parts if part != "learning"]}
-    (kit / assignment.upload).write_bytes(assignment.solution.read_bytes())
-    imports = median_seconds([sys.executable, "-c", f"import pytest, hypothesis, {IMPORTS[assignment.name]}"], 5, kit)
-    usual = "update" if assignment is STOPPED else "4a"
-    for name, source in uploads(assignment).items():
-        if name.startswith("wrong") and not ("descends" in name or "tabular" in name):
-            continue  # its mistake is in another part
-        (kit / assignment.upload).write_bytes(source)
-        for part in parts.get(name, [usual]):
-            seconds = median_seconds([sys.executable, "grader.py", part], runs, kit)
-            yield row(f"`grader.py {part}`, {name}", seconds, "imports", imports)
+def image(assignment: LoadedAssignment, folder: Path, *options: str, tool: Path = AUTOGRADER) -> Path:
+    root = unpacked(assignment, "gradescope", folder, *options, tool=tool)
+    (root / "submission").mkdir()
+    timed(["env", f"AUTOGRADER_ROOT={root}", "bash", root / "source" / "setup.sh"])
+    return root
 
 
-def training(kit: Path, episodes: int) -> Iterator[str]:
-    (kit / MOUNTAIN.upload).write_bytes(MOUNTAIN.solution.read_bytes())
-    for agent in AGENTS:
-        options = ["--agent", agent, "--episodes", str(episodes)]
-        seconds, result = timed([sys.executable, "train.py", *options], kit)
-        plain_seconds, plain_result = timed(
-            [sys.executable, Path(__file__).with_name("plain_training.py"), *options], kit
-        )
-        assert result == plain_result, "the baseline took other steps"
-        yield row(f"`train.py --agent {agent}`", seconds, "through Gymnasium", plain_seconds, True)
+def kit(assignment: LoadedAssignment, folder: Path) -> Path:
+    path = unpacked(assignment, "student", folder) / "source" / assignment.name
+    (path / assignment.upload).write_bytes(assignment.solution.read_bytes())
+    return path
+
+
+def graded_in(root: Path, assignment: LoadedAssignment, source: bytes | None = None, runs: int = RUNS) -> float:
+    (root / "submission" / assignment.upload).write_bytes(source or assignment.solution.read_bytes())
+    return median_seconds(["env", f"AUTOGRADER_ROOT={root}", "bash", root / "source" / "run_autograder"], runs)
+
+
+def wrong_code(what: str, root: Path, assignment: LoadedAssignment) -> str:
+    mistakes = [each for each in load_mistakes(assignment) if each.part != "learning"]
+    sources = [each.applied_to(assignment.solution) for each in random.Random(0).sample(mistakes, WRONG_FILES)]
+    right, seconds = graded_in(root, assignment), [graded_in(root, assignment, each, 1) for each in sources]
+    usual, worst = statistics.median(seconds), max(seconds)
+    ratio = f"{usual / right:.1f} times that, at worst {worst / right:.1f}"
+    return row(what, f"{usual:.2f} s", f"right code: {right:.2f} s", ratio, "at most 3 times")
+
+
+def on_gradescope(scratch: Path, old_tool: Path) -> Iterator[str]:
+    old, new = image(MOUNTAIN, scratch / "old", tool=old_tool), image(MOUNTAIN, scratch / "new")
+    yield faster("Mountain car, right code", graded_in(new, MOUNTAIN), "41ecce5", graded_in(old, MOUNTAIN), 2)
+    protocol = timed([sys.executable, "-c", PROTOCOL], kit(STOPPED, scratch / "kit"))[0]
+    seconds = graded_in(image(STOPPED, scratch / "stopped"), STOPPED)
+    yield faster("Stopped car, right code", seconds, "the handout's protocol", protocol, 25)
+    yield wrong_code("Mountain car, wrong code", new, MOUNTAIN)
+    (rubric := scratch / "rubric.toml").write_text("points.learning = 0")
+    yield wrong_code("Stopped car, wrong code", image(STOPPED, scratch / "quick", f"--rubric={rubric}"), STOPPED)
+
+
+def whole_class(scratch: Path, old_tool: Path, size: int) -> Iterator[str]:
+    chance, blank = random.Random(0), (MOUNTAIN.template_dir / MOUNTAIN.upload).read_text()
+    right = [path.read_bytes() for path in (MOUNTAIN.solution, *variant_paths(MOUNTAIN))]
+    wrong = [each.applied_to(MOUNTAIN.solution) for each in load_mistakes(MOUNTAIN)]
+    for index in range(size):
+        source = disguised(chance.choice(right if index % 3 else wrong).decode(), blank, chance)
+        (folder := scratch / "class" / f"{index:03}").mkdir(parents=True)
+        (folder / MOUNTAIN.upload).write_text(f"{source}STUDENT = {index}\n")
+    old, new = (
+        usage([tool, "batch", MOUNTAIN.name, scratch / "class", "--out", scratch / name])
+        for name, tool in (("before", old_tool), ("after", AUTOGRADER))
+    )
+    yield faster(f"`batch`, {size} uploads, {new.peak_megabytes:.0f} MB", new.seconds, "41ecce5", old.seconds, 1.5)
+
+
+def watching(scratch: Path) -> Iterator[str]:
+    medians = []
+    for assignment in (STOPPED, MOUNTAIN):
+        folder = kit(assignment, scratch / f"watch-{assignment.name}")
+        for part in (part for part in assignment.parts if part != "learning"):
+            medians.append(statistics.median(_saves(folder / assignment.upload, part)))
+    yield row(
+        "`--watch`, one part", f"{statistics.median(medians):.2f} s", "", f"at worst {max(medians):.2f} s", "0.3 s"
+    )
+
+
+def _saves(file: Path, part: str) -> Iterator[float]:
+    command = [sys.executable, "grader.py", "--watch", part]
+    with subprocess.Popen(command, cwd=file.parent, stdout=subprocess.PIPE, text=True) as watch:
+        reports = (line for line in watch.stdout or () if line.startswith("Watching"))
+        next(reports)
+        for _ in range(3):
+            file.write_bytes(file.read_bytes() + b"\n")
+            start = time.perf_counter()
+            next(reports)
+            yield time.perf_counter() - start
+        watch.kill()
+
+
+def testing() -> Iterator[str]:
+    yield row("`make test`", f"{timed(['make', 'test'], ROOT)[0] / 60:.1f} minutes", "", "", "4 minutes")
 
 
 @click.command(help=__doc__)
-@click.argument("only", nargs=-1, type=click.Choice(["grade", "part", "train"]))
-@click.option("--runs", default=3, help="The median of this many. The protocol and training run once.")
-@click.option("--episodes", default=3500, help="Of training.")
-def main(only: tuple[str, ...], runs: int, episodes: int) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        timed([AUTOGRADER, "build", "--out", scratch])
-        for archive in Path(scratch).glob("*-student.zip"):
-            zipfile.ZipFile(archive).extractall(scratch)
-        kits = [(assignment, Path(scratch, assignment.name)) for assignment in (STOPPED, MOUNTAIN)]
+@click.argument("baseline", type=click.Path(exists=True, resolve_path=True, path_type=Path))
+@click.argument("only", nargs=-1, type=click.Choice(["gradescope", "batch", "watch", "test"]))
+@click.option("--uploads", default=200, show_default=True, help="For batch.")
+def main(baseline: Path, only: tuple[str, ...], uploads: int) -> None:
+    old_tool = baseline / ".venv" / "bin" / "autograder"
+    with tempfile.TemporaryDirectory() as folder:
+        (scratch := Path(folder)).chmod(0o755)  # confined code runs the Python that setup.sh puts here
         sections = {
-            "grade": (line for assignment, kit in kits for line in grading(assignment, kit, runs)),
-            "part": (line for assignment, kit in kits for line in one_part(assignment, kit, runs)),
-            "train": training(kits[1][1], episodes),
+            "gradescope": on_gradescope(scratch, old_tool),
+            "batch": whole_class(scratch, old_tool, uploads),
+            "watch": watching(scratch),
+            "test": testing(),
         }
-        click.echo(f"{hardware()}\n\n| Command | Seconds | Baseline | Seconds | Ratio |\n|---|--:|---|--:|---|")
+        click.echo(f"{hardware()}\n\n| What | Time | Baseline | Ratio | Target |\n|---|--:|---|---|---|")
         for section in only or sections:
             for line in sections[section]:
                 click.echo(line)
