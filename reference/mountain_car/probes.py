@@ -108,7 +108,8 @@ def _choices(agent: str) -> Probe:
 
 def _updates(agent: str, rule: Rule | None = None) -> Probe:
     def observe(student: Student, index: int, rng: Generator) -> Any:
-        case = updating.example_update(agent, rule, int(rng.integers(2**31)), 8, discount=rng.uniform(0.3, 0.9))
+        seed, discount = int(rng.integers(2**31)), 1.0 if rule is Rule.TERMINAL else rng.uniform(0.3, 0.9)
+        case = updating.example_update(agent, rule, seed, 8, discount=discount)
         changes = updating.changes_made(student, case.experience)
         if rule is not None and np.abs(changes).max() < 1e-8:
             fail("An agent that learns nothing matches any mistake that does nothing under this one rule.")
