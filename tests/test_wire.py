@@ -107,7 +107,7 @@ def test_no_well_formed_reply_breaks_a_check(chosen, value):
 
 
 def test_a_forged_first_load_cannot_break_the_judge():
-    compiled = returned((b"x", "", [], [1], []))
+    compiled = returned((b"x", "", [], [1], [], {}))
     program = prepare(Scripted(compiled + returned([(7, "a"), 3, (0, "b")])), SOURCES, Limits(), 1e18)
     assert len(program.notes) == 1
     with pytest.raises(Refusal):

@@ -36,8 +36,8 @@ def test_a_misspelt_function_is_named_and_is_a_slip(grade):
     ("assignment", "name", "part", "saved"),
     [
         (STOPPED, "softmax-negated", "softmax", "logprob-differences-chosen"),
-        (STOPPED, "returns-undiscounted", "returns", "update-direction"),
-        (MOUNTAIN, "vi-no-discount", "3a", "3b-model"),
+        (STOPPED, "returns-undiscounted", "returns", "update-returns"),
+        (MOUNTAIN, "vi-unweighted-reward", "3a", "3b-model"),
         (MOUNTAIN, "linear-q-not-summed", "4c", "5c-limit"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -45,7 +45,7 @@ def test_a_misspelt_function_is_named_and_is_a_slip(grade):
 def test_one_bug_costs_once(assignment, name, part, saved, grade):
     result = quick(grade, assignment, mistake(assignment, name))
     assert lost(result) == {part}
-    assert "so one bug costs once" in result_of(result, saved).feedback
+    assert "so one bug costs once" in result_of(result, saved).feedback()
 
 
 def test_a_selection_scores_as_in_a_whole_run(grade):
@@ -117,7 +117,7 @@ def test_an_unknown_mistake_gets_no_hint(assignment, old, new, grade):
 
 def test_overflow_is_advice_and_costs_nothing(grade):
     [result] = grade(STOPPED, variant(STOPPED, "course_template"), "softmax-example").selected
-    assert result.status == "passed" and "overflow" in result.feedback
+    assert result.status == "passed" and "overflow" in result.feedback()
     assert grade(STOPPED, solution(STOPPED), "softmax-example").selected[0].feedback() == ""
 
 
@@ -233,8 +233,9 @@ POLICY = "return {s: max(stateActions[s], key=lambda a: (computeQ(V, s, a), a)) 
             {"constraint-missing"},
         ),
         (edited(variant(MOUNTAIN, "numpy_arrays"), "(1 - terminal)", "(2 - terminal)"), "4c", set()),
+        (edited(variant(MOUNTAIN, "plain_loops"), "self.numIters / 500", "self.numIters + 500"), "4c", set()),
     ],
-    ids=["aliased", "any floor", "any step size", "two in an update", "two in a limit", "no limit", "doubled discount"],
+    ids=["aliased", "any floor", "any step", "two in an update", "two in a limit", "no limit", "doubled", "no change"],
 )
 def test_a_mistake_is_named_by_its_kind_and_never_as_its_neighbour(source, part, named, grade):
     assert hints(grade(MOUNTAIN, source, part)) == named
@@ -244,7 +245,7 @@ def test_a_mistake_is_named_by_its_kind_and_never_as_its_neighbour(source, part,
     ("assignment", "source", "part", "says"),
     [
         (MOUNTAIN, edited(HILL, POLICY, "return V"), "3a", "These look like values, not actions."),
-        (MOUNTAIN, mistake(MOUNTAIN, "vi-unweighted-reward"), "3a-values", "Your choices put it at about"),
+        (MOUNTAIN, mistake(MOUNTAIN, "vi-no-discount"), "3a-values-discount", "Your choices put it at about"),
         (MOUNTAIN, mistake(MOUNTAIN, "model-summed-rewards"), "3b", "What you gave valueIteration differs"),
         (MOUNTAIN, NO_TERMINAL, "4a", "doesn't change when `terminal` does"),
         (MOUNTAIN, NO_TERMINAL, "4a", "terminal=True)"),

@@ -23,7 +23,7 @@ def test_the_blank_file_states_the_rubric(tmp_path):
     assert b"row by row" in blank_file(MOUNTAIN, rubric_from(MOUNTAIN, tmp_path, "feature_order = 'outer-sum'"))
 
 
-@pytest.mark.parametrize(("style", "score", "status"), [("plain_loops", 5, 0), ("course_starter", 0, 1)])
+@pytest.mark.parametrize(("style", "score", "status"), [("plain_loops", 5, 0), ("course_starter", 3.5, 1)])
 def test_outer_sum_requires_the_handouts_order(style, score, status, tmp_path):
     rubric = "feature_order = 'outer-sum'\nhidden_visibility = 'after_due_date'"
     write(tmp_path, {"submission.py": variant(MOUNTAIN, style), "rubric.toml": rubric})

@@ -74,9 +74,10 @@ def test_no_learning_points_without_learning(name, gradescope):
     assert (results["tests"][-1]["score"], results["leaderboard"]) == (0, [])
 
 
-NO_UPDATES = HILL.replace("+= self.getStepSize() *", "+= 0 *").replace(
-    "self.pi = valueIteration(model, self.discount)", "pass"
-)
+NO_UPDATES = f"""{HILL}
+for agent in (ModelBasedMonteCarlo, TabularQLearning, FunctionApproxQLearning):
+    agent.incorporateFeedback = lambda *transition: None
+"""
 CONTROLLER = """
 for agent in (ModelBasedMonteCarlo, TabularQLearning, FunctionApproxQLearning, ConstrainedQLearning):
     def steer(self, state, explore=True, usual=agent.getAction):
