@@ -266,3 +266,8 @@ def test_a_failure_says_what_is_wrong_in_the_students_terms(assignment, source, 
     result = grade(assignment, source, part)
     text = "\n".join([*result.notes, *(check.feedback() for check in result.selected)])
     assert says in text and "<locals>" not in text
+
+
+def test_a_search_through_costly_checks_ends_by_its_counts(grade, capfd):
+    result = grade(MOUNTAIN, mistake(MOUNTAIN, "linear-never-explores"), "4c-choice")
+    assert hints(result) == {"linear-never-explores"} and "Trouble" not in capfd.readouterr().err

@@ -15,15 +15,18 @@ from types import CodeType
 from typing import Any
 
 from autograder.sandbox import wire
-from autograder.sandbox.requests import KEPT, Forget, Request, StartSearch
+from autograder.sandbox.requests import DRIVERS, KEPT, Forget, Request, StartSearch
 from autograder.sandbox.worker.candidates import Editable, editables
 from autograder.sandbox.worker.edits import Change
 
 # Counts, not times, so that the same file gets the same result on any machine.
 MOST_EDITS, MOST_JUMPS = 4_000, 12_000_000
+MOST_DRIVEN = 2_500_000  # iterations of the drivers' loops, each of which may call student code
 SPARE_FUEL, LEAST_FUEL, FIRST_FUEL = 500, 25_000, 2_000_000  # loop iterations for one request
 METERED_REQUESTS = 12  # an edit that gets further is most likely a mend, and only the time limit holds it
 TOOL, EVENTS = 3, sys.monitoring.events
+METERED = EVENTS.JUMP | EVENTS.PY_START
+CALLS_A_JUMP = 4  # calls are metered too, since `max(..., key=...)` loops without a jump
 HARMLESS_EVENTS = ("os.listdir", "os.scandir")
 
 
@@ -51,13 +54,14 @@ class Search:
     ) -> None:
         self._start, self._texts, self._answer, self._reseed = start, texts, answer, reseed
         self._executed: set[tuple[str, int]] = set()
+        self._drivers_file = getattr(sys.modules.get(DRIVERS), "__file__", None)
         self._tree = Step()
         self._path: list[tuple[bytes, bytes]] = []
         self._edits: Iterator[tuple[int, tuple[int, Editable, Change]]] | None = None
         self._edit: tuple[int, Editable, Change] | None = None
         self._mended_lines: set[tuple[str, int]] = set()
         self._last_tier: int | None = None
-        self._jumps = self._fuel = self._passed = 0
+        self._jumps = self._calls = self._driven = self._fuel = self._passed = 0
         self._allowances: list[int] = []  # for each of the first requests, from what the unedited code used
         self._watch()
 
@@ -105,7 +109,7 @@ class Search:
             self._fuel = self._allowances[depth] + (SPARE_FUEL if depth < self._passed else LEAST_FUEL)
         else:
             self._fuel = max(self._allowances, default=0) + 20 * LEAST_FUEL
-        sys.monitoring.set_events(TOOL, EVENTS.JUMP if depth < len(self._allowances) + METERED_REQUESTS else 0)
+        sys.monitoring.set_events(TOOL, METERED if depth < len(self._allowances) + METERED_REQUESTS else 0)
 
     def next_edit(self, was_mend: bool, starting: Callable[[int], None]) -> tuple[Any, ...] | None:
         """Takes the verdict on the last edit. Returns the next that needs one, or that is known to be a mend."""
@@ -121,7 +125,8 @@ class Search:
             if self._edit:
                 self._edit[1].restore()
             self._edit = tier, function, change = edit
-            if self._jumps > MOST_JUMPS or (self._last_tier is not None and tier > self._last_tier):
+            is_spent = self._jumps > MOST_JUMPS or self._driven > MOST_DRIVEN
+            if is_spent or (self._last_tier is not None and tier > self._last_tier):
                 break
             if (function.file, line := function.line_of(change)) in self._mended_lines or not function.apply(change):
                 continue
@@ -172,15 +177,28 @@ class Search:
         warnings.simplefilter("ignore")
         sys.monitoring.register_callback(TOOL, EVENTS.LINE, self._on_line)
         sys.monitoring.register_callback(TOOL, EVENTS.JUMP, self._on_jump)
+        sys.monitoring.register_callback(TOOL, EVENTS.PY_START, self._on_call)
         sys.monitoring.restart_events()
-        sys.monitoring.set_events(TOOL, EVENTS.LINE | EVENTS.JUMP)
+        sys.monitoring.set_events(TOOL, EVENTS.LINE | METERED)
         self._reseed()
 
     def _on_line(self, code: CodeType, line: int) -> object:
         self._executed.add((code.co_filename, line))
         return sys.monitoring.DISABLE
 
+    def _on_call(self, code: CodeType, offset: int) -> object:
+        if code.co_filename not in self._texts:
+            return sys.monitoring.DISABLE
+        self._calls += 1
+        self._fuel -= self._calls % CALLS_A_JUMP == 0
+        if self._fuel < 0:
+            raise OutOfFuel
+        return None
+
     def _on_jump(self, code: CodeType, origin: int, target: int) -> object:
+        if target < origin and code.co_filename == self._drivers_file:
+            self._driven += 1
+            return None
         if target > origin or code.co_filename not in self._texts:
             return sys.monitoring.DISABLE
         self._jumps += 1
