@@ -124,7 +124,7 @@ def _cap_resources(cpu_seconds: float, memory_mb: int) -> None:
     caps = {
         resource.RLIMIT_AS: mapped + memory_mb * MB,  # unlike RLIMIT_DATA, this counts shared mappings
         resource.RLIMIT_DATA: data + memory_mb * MB,
-        resource.RLIMIT_CPU: math.ceil(cpu_seconds) + 1,
+        resource.RLIMIT_CPU: math.ceil(cpu_seconds) + 2,
         resource.RLIMIT_FSIZE: 64 * MB,
         resource.RLIMIT_NOFILE: 256,
         resource.RLIMIT_NPROC: 8192,  # threads; the count includes all else that this user runs
@@ -133,6 +133,9 @@ def _cap_resources(cpu_seconds: float, memory_mb: int) -> None:
     for kind, cap in caps.items():
         hard = resource.getrlimit(kind)[1]
         resource.setrlimit(kind, (cap if hard == resource.RLIM_INFINITY else min(cap, hard),) * 2)
+    # SIGXCPU comes a second before SIGKILL. The kernel counts in ticks, so a SIGKILL could pass for the host's.
+    hard = resource.getrlimit(resource.RLIMIT_CPU)[1]
+    resource.setrlimit(resource.RLIMIT_CPU, (hard - 1, hard))
 
 
 def _existing_site_dirs() -> list[str]:
