@@ -39,7 +39,7 @@ class Gradebook:
     def points_possible(self) -> float | None:
         if self._is_moodle:
             return next((number_in(row[self._column + 1]) for row in self._table.rows), None)
-        stated = [row[self._column] for row in self._table.rows if heading(row[0]) == "points possible"]
+        stated = [row[self._column] for row in self._table.rows if "points possible" in map(heading, row.cells)]
         title = ASSIGNMENT_COLUMN.fullmatch(self._table.header[self._column])
         return number_in(stated[0] if stated else (title and title[2]) or "")
 
