@@ -61,8 +61,8 @@ def death(ending: Ending, log: str, program: Program, limits: Limits) -> Halted:
     if re.search(r"(?m)^Timeout \(", log):
         return _endless(limits, where)
     if ending.status >= WINDOWS_CRASHES:
-        name = re.findall(r"Windows fatal exception: ([\w ]{1,40})", log) or [f"status {ending.status:#x}"]
-        return Halted(f"Your code crashed Python ({name[-1]}).{where}")
+        faults = re.findall(r"Windows fatal exception: ([\w ]{1,40})", log) or [f"status {ending.status:#x}"]
+        return Halted(f"Your code crashed Python ({faults[-1]}).{where}")
     if (status := ending.status) >= 0:
         return Halted(f"Your code ended Python (exit status {status}), as os._exit does.{where}")
     name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")

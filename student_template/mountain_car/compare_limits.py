@@ -42,7 +42,8 @@ def drive(mdp: util.GymMDP, agent: Any, start: list[float], train: bool) -> list
         steps.append(Step(state[1], int(action), too_fast_at(*state.tolist())))
         nextState, reward, terminal = mdp.transition(action)
         # Where nothing is safe an agent may answer None, and so may have no value for that state.
-        is_cornered = any(len(too_fast_at(*mdp.env.state, sign)) == len(car.ACTIONS) for sign in (1, -1))
+        position, velocity = mdp.env.state
+        is_cornered = any(len(too_fast_at(position, velocity, sign)) == len(car.ACTIONS) for sign in (1, -1))
         if train and not is_cornered:
             agent.incorporateFeedback(state, action, reward, nextState, terminal)
         if terminal:

@@ -40,6 +40,8 @@ class CustomMountainCarEnv(MountainCarEnv):  # type: ignore[misc]
     End:      position >= 0.5 and velocity >= `goal_velocity`.
     """
 
+    state: NDArray[np.float64]
+
     def __init__(self, max_speed: float = MAX_SPEED, render_mode: str | None = None, goal_velocity: float = 0) -> None:
         super().__init__(render_mode, goal_velocity)
         self.max_speed = max_speed

@@ -53,7 +53,7 @@ def plot(curves: dict[Hyperparameters, Floats]) -> None:
     figure.savefig(PLOT, dpi=120)
 
 
-def values_option(name: str, kind: click.ParamType, default: str) -> Any:
+def values_option(name: str, kind: "click.ParamType[Any]", default: str) -> Any:
     def parse(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[Any]:
         return [kind.convert(value, option, context) for value in " ".join(texts).replace(",", " ").split()]
 

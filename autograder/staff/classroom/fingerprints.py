@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.solution import BEGIN, END, marked_functions
+from autograder.grading.mismatches import spelling
 from autograder.submission.upload import Source
 
 WINDOW = 12  # syntax nodes in a row, which is about one short statement
@@ -36,9 +37,9 @@ class Fingerprinter:
         ]
         trees = [ast.parse(starter) for starter in starters]
         self._interface = {name for tree in trees for name in _defined_names(tree)}
-        to_write = {_spelling(name.rpartition(".")[2]) for name in marked_functions(assignment.blank).values()}
+        to_write = {spelling(name.rpartition(".")[2]) for name in marked_functions(assignment.blank).values()}
         functions = [function for tree in trees for function in _functions(tree)]
-        self._given_functions = {_spelling(each.name) for each in functions} - to_write
+        self._given_functions = {spelling(each.name) for each in functions} - to_write
         self._to_write = to_write
         self._given = {nodes for each in functions for _, nodes in _statements(each, set())}
 
@@ -62,7 +63,7 @@ class Fingerprinter:
             return
         own_names, marked = _defined_names(tree) - self._interface, _marked_lines(data)
         for function in _functions(tree):
-            if _spelling(function.name) in self._given_functions:
+            if spelling(function.name) in self._given_functions:
                 continue
             try:
                 statements = [each for each in _statements(function, own_names) if each[1] not in self._given]
@@ -153,7 +154,3 @@ def _flatten(node: ast.AST, own_names: set[str], variables: dict[str, int], node
             for child in value if isinstance(value, list) else [value]:
                 if isinstance(child, ast.AST) and not isinstance(child, ast.stmt):
                     _flatten(child, own_names, variables, nodes)
-
-
-def _spelling(name: str) -> str:
-    return name.replace("_", "").lower()
