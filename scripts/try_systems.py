@@ -42,7 +42,9 @@ def main(work: Path) -> None:
     line = right[: right.index(FIRST_LINE)].count("\n") + 1
     for code, says in ACCIDENTS.items():
         (work / "stopped-car/my_hw6.py").write_text(right.replace(FIRST_LINE, f"    {code}\n{FIRST_LINE}"), "utf-8")
-        expect(work / "stopped-car", ["grader.py", "returns-sums"], says, f"line {line}")
+        # Memory is looked at now and then, by when the code may have gone on to another line.
+        place = "Score: 0/3" if "memory" in says else f"line {line}"
+        expect(work / "stopped-car", ["grader.py", "returns-sums"], says, place)
 
     (work / "class").mkdir()
     (work / "class/ann.py").write_text(right, "utf-8")
