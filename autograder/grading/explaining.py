@@ -54,7 +54,10 @@ def explain(
         if finding and name in finding.shared:
             first = next((each for each in first_with.values() if each.split("-")[0] == finding.shared_with), first)
         if outcome.barred_by in found:
-            first = found[outcome.barred_by].same_as or outcome.barred_by
+            # What barred it may have passed since, with a failed part under it answered for.
+            under = inquiry.schedule.parts_under(outcome.check)
+            suspects = [outcome.barred_by, *(other for other in found if selected[other].check.part in under)]
+            first = next((found[other].same_as or other for other in suspects if found[other].causes), first)
         if first and not _adds_a_hint(brief, known[first]):
             found[name] = replace(brief, same_as=first)
             continue

@@ -94,7 +94,7 @@ def _without_evidence(check: Check, outcomes: Outcomes) -> Outcome | None:
         if not tried or not tried[0].miss:
             return Outcome(check, is_fault=True) if tried else None
         failure = tried[0].miss.failure
-        advice = failure.message if isinstance(failure, Absent | Halted) else "Fix that first."
-        reason = Absent(f"Not run, because it needs your code to pass {tried[0].check.id}. {advice}")
+        advice = failure.message if isinstance(failure, Absent | Halted) else ""
+        reason = Absent(f"Not run, because it needs your code to pass {tried[0].check.id} unaided. {advice}".strip())
         return Outcome(check, Miss(reason, Case({}, 0)), barred_by=tried[0].check.id)
     return None

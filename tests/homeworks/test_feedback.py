@@ -271,3 +271,9 @@ def test_a_failure_says_what_is_wrong_in_the_students_terms(assignment, source, 
 def test_a_search_through_costly_checks_ends_by_its_counts(grade, capfd):
     result = grade(MOUNTAIN, mistake(MOUNTAIN, "linear-never-explores"), "4c-choice")
     assert hints(result) == {"linear-never-explores"} and "Trouble" not in capfd.readouterr().err
+
+
+def test_learning_that_is_not_run_points_at_a_check_that_failed(grade):
+    result = grade(STOPPED, mistake(STOPPED, "logprob-swapped"))
+    assert result_of(result, "update-ascends").status == "passed"
+    assert result_of(result, result_of(result, "learning-curve").same_as).hint.mistake == "logprob-swapped"

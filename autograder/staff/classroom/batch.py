@@ -90,7 +90,7 @@ def grade_class(assignment: LoadedAssignment, rubric: Rubric, path: Path, option
     if adjust:
         said.append(f"Applied {adjust} to {len(adjustments)} students.")
     if pairs:
-        said.append(f"{pairs} pairs of submissions are similar.")
+        said.append(f"Pairs of similar submissions: {pairs}.")
     said.append(f"Wrote {', '.join(written)} and feedback/ in {out}.")
     for line in problems:
         open_console(stderr=True).print(printable(line))
