@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from autograder import Probe, Student, as_numbers, expect_items, fail
+from autograder import Failure, Probe, Student, as_numbers, expect_items, fail
 from checks import choosing, drivers, planning, updating
 from checks.choosing import Approach
 from checks.drivers import CONSTRAINED, LINEAR, MODEL_BASED, TABULAR, UNSEEN, Situation
@@ -151,7 +151,11 @@ UNLIMITED = [APPROACHES[0], *(each for each in APPROACHES if each.max_speed is N
 
 def _limits(approaches: list[Approach], student: Student, index: int, rng: Generator) -> Any:
     if index >= len(approaches) + 2:  # no action is safe, and any answer will do
-        choosing.count(student, Approach(-0.52, 0.068, 0.065, [1.0, 2.0, 3.0]).situation(True), 1)
+        try:
+            choosing.count(student, Approach(-0.52, 0.068, 0.065, [1.0, 2.0, 3.0]).situation(True), 1)
+        except Failure as failure:
+            if not failure.message.startswith("self.actions was changed"):  # which has nothing to do with this case
+                raise
         return "answers"
     if index >= len(approaches):  # over the limit now, but the hill makes every action safe
         slowed = Approach(0.0, 0.0636 - 0.0001 * (index % 2), 0.065, [1.0, 2.0, 3.0])
