@@ -35,7 +35,8 @@ def row(*cells: str) -> str:
 
 
 def faster(what: str, seconds: float, baseline: str, base_seconds: float, target: float) -> str:
-    ratio = f"{base_seconds / seconds:.1f} times faster"
+    gain = base_seconds / seconds
+    ratio = f"{gain:.1f} times faster" if gain >= 1 else f"{1 / gain:.1f} times slower"
     return row(what, f"{seconds:.2f} s", f"{baseline}: {base_seconds:.2f} s", ratio, f"{target:g} times faster")
 
 
