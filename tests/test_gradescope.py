@@ -1,7 +1,9 @@
 """The toy homework's zip, run as Gradescope runs it."""
 
+import sys
+
 from accidents import RIGHT, as_totals, in_totals
-from helpers import ONE_CORE, TOY, all_text, blank, module_of, python, read_results, run, run_autograder
+from helpers import ONE_CORE, TOY, all_text, blank, mistake, module_of, python, read_results, run, run_autograder
 
 from autograder.assignment.checks import load_checks
 from autograder.grading.inputs import Inputs
@@ -45,3 +47,16 @@ def test_a_table_of_all_that_was_ever_shown_earns_nothing(gradescope, kit):
         *numbers, decay = key = eval(visible["output"].split("<<")[1].split(">>")[0])
         assert key not in table
         table[key] = [sum(decay**k * number for k, number in enumerate(numbers[t::-1])) for t in range(len(numbers))]
+
+
+def test_what_setup_prepares_changes_no_result_and_is_dropped_when_a_check_is_edited(gradescope):
+    root = gradescope(TOY, {"toy.py": mistake(TOY, "tally-overwrites")})
+    unprepared = run_autograder(root)
+    proof = run(sys.executable, "-m", "autograder.staff.on_gradescope", root, "--prove", cwd=root / "source")
+    [prepared] = (root / "source").glob("prepared-*")
+    assert proof.returncode == 0 and run_autograder(root) == unprepared
+
+    prepared.write_bytes(b"no longer readable")
+    checks = root / "source/student_template/toy/checks/public.py"
+    checks.write_text(checks.read_text() + "# edited\n")
+    assert run_autograder(root) == unprepared
