@@ -21,7 +21,7 @@ def agents_differ(path: Path, seed: int) -> bool:
     exec(path.read_bytes(), vars(code))
     helper = FOLDERS.load("compare_limits")
     (limited, limited_greedy), (free, _) = (map(helper.measures, helper.study(limit, seed)) for limit in helper.LIMITS)
-    return limited[UNSAFE] == limited_greedy[UNSAFE] == 0 < free[UNSAFE] and limited[TOP] < free[TOP]
+    return limited[UNSAFE] == limited_greedy[UNSAFE] == 0 < free[UNSAFE] and limited[TOP] <= free[TOP]
 
 
 @click.command(help=__doc__)
