@@ -1,12 +1,16 @@
-"""Pools that do their work on the spot, since a worker can't start processes."""
+"""Pools and processes that do their work on the spot, since a worker can't start processes."""
 
 import concurrent.futures
 import multiprocessing
-import queue
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from multiprocessing import dummy
 from types import SimpleNamespace
 from typing import Any, Self
+
+HEAD_START_SECONDS = 0.5  # a rehearsed process that takes longer is waiting for work
+WITH_THREADS = ("Lock", "RLock", "Semaphore", "Event", "Queue", "JoinableQueue", "Pipe", "Value", "Array")
 
 
 @contextmanager
@@ -26,10 +30,21 @@ def replaced(owner: Any, **attributes: Any) -> Iterator[None]:
 
 @contextmanager
 def pools_replaced() -> Iterator[None]:
+    # The judge imports this file too, and has no use for these.
+    from concurrent.futures import process, thread
+    from multiprocessing import pool
+
+    from tqdm.std import TqdmDefaultWriteLock
+
     with (
-        replaced(multiprocessing, Pool=Pool, Process=Process, Queue=queue.Queue, get_context=_context),
-        replaced(multiprocessing, set_start_method=_ignore),
+        replaced(multiprocessing, **{name: getattr(dummy, name) for name in WITH_THREADS}, SimpleQueue=dummy.Queue),
+        replaced(multiprocessing, Pool=Pool, Process=Process, Manager=Manager),
+        replaced(multiprocessing, set_start_method=_ignore, get_context=_context),
+        replaced(pool, Pool=Pool, ThreadPool=Pool),
         replaced(concurrent.futures, ProcessPoolExecutor=Executor, ThreadPoolExecutor=Executor),
+        replaced(process, ProcessPoolExecutor=Executor),
+        replaced(thread, ThreadPoolExecutor=Executor),
+        replaced(TqdmDefaultWriteLock, mp_lock=threading.RLock()),
     ):
         yield
 
@@ -49,7 +64,7 @@ def _finished(value: Any, callback: Callable[[Any], Any] | None = None, **option
 
 
 class Pool:
-    def __init__(self, processes: Any = None, initializer: Any = None, initargs: Any = (), **options: Any) -> None:
+    def __init__(self, size: Any = None, /, initializer: Any = None, initargs: Any = (), **options: Any) -> None:
         if initializer:
             initializer(*initargs)
 
@@ -82,15 +97,32 @@ class Pool:
         return _finished(self.starmap(func, iterable), **options)
 
 
-class Process:
-    def __init__(self, *, target: Any, args: Any = (), kwargs: Any = None, **options: Any) -> None:
-        self.start = lambda: target(*args, **kwargs or {})
+class Process(threading.Thread):
+    """One at a time as far as they can be, so that every rehearsal goes the same way."""
 
-    join = terminate = _ignore
+    def start(self) -> None:
+        self.daemon = True
+        super().start()
+        self.join(HEAD_START_SECONDS)
+
+    terminate = kill = close = _ignore
+    exitcode = pid = 0
+
+
+class Manager:
+    def __enter__(self) -> Self:
+        return self
+
+    __exit__ = shutdown = _ignore
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(dummy, name)
 
 
 class Executor(concurrent.futures.Executor):
-    __init__ = _ignore
+    def __init__(self, *sizes: Any, initializer: Any = None, initargs: Any = (), **options: Any) -> None:
+        if initializer:
+            initializer(*initargs)
 
     def submit(self, function: Any, /, *args: Any, **kwargs: Any) -> concurrent.futures.Future[Any]:
         future: concurrent.futures.Future[Any] = concurrent.futures.Future()
