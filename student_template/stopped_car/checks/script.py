@@ -4,6 +4,7 @@ import contextlib
 import copy
 import inspect
 import time
+from collections import Counter
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
@@ -16,6 +17,7 @@ from stoppedcar import StoppedCar, observe
 
 Setting = tuple[Any, Any, Any]  # order, alpha, gamma
 MOST_EPISODES = 100_000  # made-up ones, for a script that would go on for ever
+AFTERTHOUGHT = 0.25  # a setting that ran less than this share of the most run one's episodes was only tried
 WHAT_TO_WRITE = "Set order, alpha and gamma to plain numbers in main(), and run your lifetimes with those."
 
 
@@ -24,7 +26,7 @@ class Enough(BaseException):
 
 
 class Rehearsal:
-    """Each episode lasts one step and teaches nothing. Its reward is what `score(index, setting)` says."""
+    """Each episode lasts one step and pays `score(index, setting)`. Only a lifetime's first is learned from."""
 
     def __init__(self, score: Callable[[int, Setting], float]) -> None:
         self.scores: dict[Setting, float] = {}
@@ -33,7 +35,8 @@ class Rehearsal:
         self.problem = ""
         self._score, self._episodes = score, 0
         self._policy: Any = None
-        self._lifetimes: dict[str, tuple[Setting, Any]] = {}
+        self._lifetimes: dict[str, tuple[Setting, Any, int]] = {}  # with their returns and their length
+        self._uses: Counter[Setting] = Counter()  # in episodes, and in the order of each one's last use
 
     def run(self, student: ModuleType) -> Setting:
         with (
@@ -48,10 +51,12 @@ class Rehearsal:
                 if isinstance(error, Enough):
                     break
                 if error:
-                    self.problem = f"{type(error).__name__}: {error}"
+                    self._note_problem(error)
             if not self.latest:
                 self._call_main(names)
-        if not (setting := self.plotted or self.latest):
+        most = max(self._uses.values(), default=0)
+        serious = [setting for setting, episodes in self._uses.items() if episodes >= AFTERTHOUGHT * most]
+        if not (setting := self.plotted or next(reversed(serious), None)):
             cause = f"stopped with {self.problem:.300}" if self.problem else "ended"
             raise Misuse(f"Run with no arguments, your script {cause} before it ran a lifetime. {WHAT_TO_WRITE}")
         return setting
@@ -61,11 +66,15 @@ class Rehearsal:
         try:
             if "main" in names:
                 names["main"]()
-        except (SystemExit, TypeError, NameError) as error:
-            self.problem = self.problem or f"{type(error).__name__}: {error}"
-        except Exception:
-            if not self.latest:
+        except (SystemExit, Exception) as error:
+            self._note_problem(error)
+            if not self.latest and not isinstance(error, SystemExit | TypeError | NameError | PermissionError):
                 raise
+
+    def _note_problem(self, error: BaseException) -> None:
+        is_normal_exit = isinstance(error, SystemExit) and not error.code
+        if not is_normal_exit:
+            self.problem = self.problem or f"{type(error).__name__}: {error}"
 
     def _intercept(self, names: dict[str, Any]) -> None:
         if isinstance(names.get("LinearSoftmax"), type):
@@ -97,11 +106,19 @@ class Rehearsal:
             self.scores[self.latest] = self._score(len(self.scores), self.latest)
         return self.latest
 
+    def _use(self, setting: Setting, episodes: int) -> None:
+        self.latest = setting
+        self._uses[setting] = self._uses.pop(setting, 0) + episodes
+
     def _update(self, original: Any) -> Callable[..., None]:
         def update_policy(*args: Any, **kwargs: Any) -> None:
             if not args or args[0] is not self._policy:  # a lifetime's first episode
                 policy, _, _, _, alpha, gamma, *_ = _arguments(original, args, kwargs)
                 self._note(policy, alpha, gamma)
+                with contextlib.suppress(Exception):  # a script may test its update; other checks report its bugs
+                    original(*args, **kwargs)
+            if self.latest:
+                self._use(self.latest, 1)
 
         return update_policy
 
@@ -112,11 +129,15 @@ class Rehearsal:
             plain = [value.basis.order if hasattr(value, "basis") else value for value in values]
             key = repr([value for value in plain if not isinstance(value, StoppedCar)])
             if key not in self._lifetimes or len(values) < 5:  # with fewer, the setting may be in globals
-                self._policy = None
+                self._policy, before = None, self._episodes
                 returns = original(*args, **kwargs)
                 setting = self.latest if self._policy and self.latest else self._note(*values[1:4])
-                self._lifetimes[key] = setting, returns
-            self.latest, returns = self._lifetimes[key]
+                self._lifetimes[key] = setting, returns, self._episodes - before
+                self._use(setting, 0)
+            else:
+                setting, returns, episodes = self._lifetimes[key]
+                self._use(setting, episodes)
+            self._policy = None
             return copy.copy(returns)
 
         return run_simple_rl_algorithm
@@ -126,7 +147,9 @@ class Rehearsal:
             self.plotted = self.latest
             with contextlib.suppress(TypeError, ValueError, IndexError):  # the returns tell which setting they are of
                 last = np.asarray(_arguments(original, args, kwargs)[0], float).flat[-1]
-                self.plotted = next((each for each, score in self.scores.items() if score == last), self.latest)
+                nearest = min(self.scores, key=lambda each: abs(self.scores[each] - last))
+                if abs(self.scores[nearest] - last) < 1e-5:  # they may have been rounded to single precision
+                    self.plotted = nearest
 
         return learning_curve
 

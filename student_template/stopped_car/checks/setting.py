@@ -38,11 +38,13 @@ def read_setting(student: Student, try_out: Callable[[Hyperparameters], float]) 
     """The setting, and a note on how it was read. `try_out` gives a setting's real score."""
     low = rehearse(student, {})
     note = f"Read from main(): {low.final}."
-    if len(low.tried) == 1:
+    if len(low.tried) == 1 and not low.problem:
         return low.final, note
-    if low.problem and low.final == low.tried[-1]:
-        note += f" It was the last of {len(low.tried)} settings before your script stopped ({low.problem})."
     high = rehearse(student, {}, 9.0, 0.001)
+    if low.problem and not high.problem and len(high.tried) > len(low.tried):  # it goes on only if a trial went well
+        return high.final, f"Read from main(): {high.final}."
+    if low.problem and low.final == low.tried[-1]:
+        note += f" It was the last setting before your script stopped ({low.problem})."
     if high.final == low.final:
         return low.final, note
     final = low.final
