@@ -1,5 +1,6 @@
 """Right code in the forms that students give it, through the built zips."""
 
+import re
 import textwrap
 
 import pytest
@@ -65,6 +66,45 @@ SCRIPTS = {
             pool = get_context("spawn").Pool(cpu_count())
             learning_curve(pool.starmap_async(one, [(5, 0.03, 0.97)] * 100).get())
             pool.close()""",
+    "tqdm's pool": """
+        from tqdm.contrib.concurrent import process_map
+        def main():
+            learning_curve(process_map(one, [5] * 100, [0.03] * 100, [0.97] * 100))""",
+    "pools from their own modules": """
+        from concurrent.futures.process import ProcessPoolExecutor
+        from multiprocessing.pool import Pool
+        def main():
+            with Pool(2) as trial, ProcessPoolExecutor(initializer=globals().update, initargs=[{"A": 0.03}]) as pool:
+                trial.apply(one, (0, 9.0, 0.5))
+                learning_curve(list(pool.map(lambda _: one(5, A, 0.97), range(100))))""",
+    "processes that wait for work": """
+        import multiprocessing as mp
+        def work(todo, done):
+            done.extend(one(*job) for job in iter(todo.get, None))
+        def main():
+            with mp.Manager() as manager:
+                todo, done = mp.JoinableQueue(), manager.list()
+                (worker := mp.Process(target=work, args=(todo, done))).start()
+                for job in [(5, 0.03, 0.97)] * 100 + [None]:
+                    todo.put(job)
+                worker.join()
+                learning_curve(list(done))""",
+    "tests of its own first": """
+        def main():
+            policy = LinearSoftmax(FourierBasis(StoppedCar().obs_ranges, 0), 2)
+            run_simple_rl_algorithm(StoppedCar(), policy, 1.0, 1.0, 3)
+            update_policy(policy, [np.ones(2)], [0], [1.0], 0.5, 1.0)
+            assert policy.theta.any()
+            assert np.mean(one(1, 0.1, 0.9)[-50:]) > 3
+            learning_curve([one(5, 0.03, 0.97) for _ in range(100)])""",
+    "the first of two is plotted": """
+        def main():
+            runs = [np.float32([one(5, alpha, 0.97) for _ in range(20)]) for alpha in (0.03, 1e-5)]
+            learning_curve(runs[0])""",
+    "its own plot, and an afterthought": """
+        def main():
+            plt.plot(np.mean([one(5, 0.03, 0.97) for _ in range(100)], axis=0))
+            print(np.mean(one(5, 9.0, 0.97)))""",
     "trials before and after": """
         def main():
             learning_curve([one(0, 9.0, 0.5)])
@@ -134,6 +174,8 @@ NO_ACTION = edited(HILL, "return self.actions[0]", "return None")
         ),
         edited(HILL, "        return max(safe,", "        random.shuffle(self.actions)\n        return max(safe,"),
         "import seaborn, jinja2\nimport matplotlib.pyplot as plt\nfrom tqdm import tqdm\n" + HILL,
+        re.sub(r"\b(explore|maxCoeff|scale|nextState)\b", r"my_\1", HILL),
+        HILL.replace("explore: bool", "*, explore: bool"),
     ],
     ids=[
         "3.12",
@@ -142,6 +184,8 @@ NO_ACTION = edited(HILL, "return self.actions[0]", "return None")
         "tabular greedy target",
         "shuffles",
         "unused imports",
+        "renamed parameters",
+        "keyword only",
     ],
 )
 def test_right_mountain_cars_keep_their_marks(source, gradescope):
@@ -154,3 +198,13 @@ def test_a_library_that_is_only_installed_here_is_missing_as_on_gradescope(libra
     __import__(library)
     result = grade(STOPPED, f"import {library}\n{CAR}", "softmax")
     assert f"No module named '{library}'. This homework has only" in result.notes[0]
+
+
+def test_a_guard_inside_the_logarithm_costs_nothing(grade):
+    source = edited(CAR, "np.log(probabilities[action])", "np.log(probabilities[action] + 1e-8)")
+    assert grade(STOPPED, source, "logprob", "gradient").score == 20
+
+
+def test_counting_a_step_after_its_choice_costs_nothing(grade):
+    source = HILL.replace("(self.explorationProb, self.numIters", "(self.explorationProb, self.numIters - 1")
+    assert grade(MOUNTAIN, source, "3b", "4a").score == 20

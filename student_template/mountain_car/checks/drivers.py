@@ -1,5 +1,6 @@
 """Loops that run beside the student's code."""
 
+import inspect
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -50,6 +51,18 @@ def _extractor(features: Callable[[Any], Floats]) -> Callable[..., Floats]:
     return featureExtractor
 
 
+def _own_names(function: Any, *given: str) -> dict[str, str]:
+    """What a function calls the blank file's parameters, which a student may have renamed."""
+    parameters = inspect.signature(function).parameters
+    own = [name for name, parameter in parameters.items() if parameter.kind is parameter.POSITIONAL_OR_KEYWORD]
+    renamed = {old: new for old, new in zip(given, own, strict=False) if old not in parameters and new not in given}
+    return {name: renamed.get(name, name) for name in given}
+
+
+def _explore(agent: Any, flag: bool) -> dict[str, bool]:
+    return {_own_names(agent.getAction, "state", "explore")["explore"]: flag}
+
+
 def _expect_same_actions(agent: Any, actions: list[int], method: str) -> None:
     """Their order doesn't matter."""
     if sorted(now := list(getattr(agent, "actions", actions))) != sorted(actions):
@@ -72,9 +85,10 @@ def count_actions(module: ModuleType, case: Situation, draws: int) -> Counter[in
         decoys = 64.0 * np.arange(len(actions))  # they cancel in Q, and mislead code that ignores the features
         agent.W, state = np.array([(values + decoys) / 2, decoys]), np.array(state, float)
     counts: Counter[int | None] = Counter()
+    explore = _explore(agent, case.explore)
     for _ in range(draws):
         agent.numIters = case.numIters
-        counts[_checked(agent.getAction(state, explore=case.explore), list(case.values), case.agent)] += 1
+        counts[_checked(agent.getAction(state, **explore), list(case.values), case.agent)] += 1
     _expect_same_actions(agent, list(case.values), "getAction")
     if case.explore and agent.numIters != case.numIters + 1:
         change = f"from {case.numIters:,} to {agent.numIters!r:.20}"
@@ -160,7 +174,8 @@ def weights_after_each(module: ModuleType, case: Experience) -> list[Any]:
 
 @driver
 def fourier_features(module: ModuleType, /, states: Floats, **options: Any) -> list[Any]:
-    results = []
+    names, results = _own_names(module.fourierFeatureExtractor, "state", "maxCoeff", "scale"), []
+    options = {names[name]: value for name, value in options.items()}
     for row in states:
         results.append(module.fourierFeatureExtractor(state := row.copy(), **options))
         if state.tolist() != row.tolist():
@@ -207,9 +222,10 @@ def train_and_drive(module: ModuleType, name: str, starts: list[float], seed: in
     agent, observe = _learner(module, name)
     _, decisions, episode_length, reward = RECIPES[name]
     uniform, move = random.Random(seed).uniform, car.move
+    exploring, greedy = _explore(agent, True), _explore(agent, False)
 
-    def choose(state: Any, explore: bool) -> int:
-        action = _checked(agent.getAction(state, explore=explore), car.ACTIONS, name)
+    def choose(state: Any, explore: dict[str, bool]) -> int:
+        action = _checked(agent.getAction(state, **explore), car.ACTIONS, name)
         return car.COAST if action is None else action
 
     remaining, done = 0, True
@@ -217,7 +233,7 @@ def train_and_drive(module: ModuleType, name: str, starts: list[float], seed: in
         if done or not remaining:
             position, velocity = uniform(car.MIN_POSITION, car.GOAL_POSITION), uniform(LOW[1], HIGH[1])
             state, remaining = observe(position, velocity, False), episode_length
-        action = choose(state, True)
+        action = choose(state, exploring)
         for _ in range(HOLD):
             position, velocity, done = move(position, velocity, pushes[action])
             if done:
@@ -230,7 +246,7 @@ def train_and_drive(module: ModuleType, name: str, starts: list[float], seed: in
     for position in starts:
         velocity, done, taken = 0.0, False, bytearray()
         while not done and len(taken) < EVALUATION_STEPS:
-            taken.append(pushes[choose(observe(position, velocity, False), False)])
+            taken.append(pushes[choose(observe(position, velocity, False), greedy)])
             position, velocity, done = move(position, velocity, taken[-1])
         runs.append(bytes(taken))
     return runs
