@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from autograder import Student, cases, expect_close, pick, picks
 from checks import properties as ask
-from checks.cases import GAMMAS, STATES, Decision, Episode, Rewards, decisions, episodes
+from checks.cases import GAMMAS, STATES, WIDE, Decision, Episode, Rewards, decisions, episodes
 
 PLAIN_DECISIONS = decisions(highest_order=3)
 JITTERS = st.integers(0, 2**16)
@@ -60,6 +60,7 @@ def test_logp_against_reference(student: Student, reference: Student, case: Deci
 @weight(2.5)
 @cases(50)
 @given(case=other_decisions())
+@example(case=WIDE)
 def test_dtheta_against_reference(student: Student, reference: Student, case: Decision) -> None:
     """dtheta matches the reference on other policies"""
     expect_close(ask.dtheta(student, case), ask.dtheta(reference, case), "dtheta", **ask.CLOSE)
@@ -69,6 +70,7 @@ def test_dtheta_against_reference(student: Student, reference: Student, case: De
 @weight(4)
 @cases(50)
 @given(case=other_decisions())
+@example(case=WIDE)
 def test_gradient_against_reference(student: Student, reference: Student, case: Decision) -> None:
     """gradient_prob matches the reference on other policies"""
     expected = ask.prob_gradient(reference, case)
@@ -101,6 +103,7 @@ def test_returns_against_reference(student: Student, reference: Student, rewards
 @example(
     case=Episode(np.eye(2, 4), STATES[2:] * 50, [1, 0, 0, 1] * 175, Rewards([0.5, 900.0, -40.0, 3.0] * 175, 1.0), 1e-11)
 )
+@example(case=Episode(WIDE.theta, STATES[9:11], [1, 0], Rewards([2.0, -1.0], 0.5), 1e-8))
 def test_update_against_reference(student: Student, reference: Student, case: Episode) -> None:
     """update_policy moves theta as the reference does, on other episodes"""
     ask.expect_direction(student, case, ask.change(reference, case) / case.alpha)

@@ -111,6 +111,12 @@ def test_no_mountain_car_learns_by_a_controller(source, learning, gradescope):
     assert sum(test["score"] for test in results["tests"] if test["tags"] == ["learning"]) == learning
 
 
+TALLIES_STOP = """
+        is_counted = self.tCounts[state, action][nextState] < 100
+        reward *= is_counted
+        self.tCounts[state, action][nextState] += is_counted"""
+
+
 @pytest.mark.parametrize(
     ("assignment", "old", "new", "part"),
     [
@@ -118,6 +124,15 @@ def test_no_mountain_car_learns_by_a_controller(source, learning, gradescope):
         (STOPPED, "* G *", "* min(G, 1000) *", "update"),
         (STOPPED, "zip(states, actions, returns, strict=True)", "zip(states[:10], actions, returns)", "update"),
         (STOPPED, "zip(states, actions, returns, strict=True)", "zip(states[:200], actions, returns)", "update"),
+        (STOPPED, "self.theta += x", "self.theta = np.clip(self.theta + x, -50, 50)", "update"),
+        (STOPPED, "self.theta += x", "self.theta += x.clip(-100, 100)", "update"),
+        (STOPPED, "self.theta.dot(x)", "self.theta[:, :36].dot(x[:36])", "softmax"),
+        (STOPPED, "np.log(probabilities[action])", "np.log(max(probabilities[action], 1e-4))", "logprob"),
+        (MOUNTAIN, "(state).dot(self.W[:, action])", "(state)[:36].dot(self.W[:36, action])", "4c"),
+        (MOUNTAIN, "        self.tCounts[state, action][nextState] += 1", TALLIES_STOP, "3b"),
+        (MOUNTAIN, "self.calcValIterEvery == 0", "self.calcValIterEvery == self.calcValIterEvery - 1", "3b"),
+        (MOUNTAIN, "numIters - 99_999", "numIters - 100_000", "4a"),
+        (MOUNTAIN, "numIters <= decayAfter", "numIters < decayAfter", "4a"),
         (STOPPED, "returns.append(later)", "returns.append(max(later, -500))", "returns"),
         (STOPPED, "self.theta.dot(x)", "self.theta.dot(x).clip(-20, 20)", "softmax"),
         (MOUNTAIN, "(target - self.Q[state, action])", "max(-5000, target - self.Q[state, action])", "4a"),

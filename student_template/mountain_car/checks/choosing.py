@@ -22,6 +22,10 @@ SOME_SAFE = (-0.5, 0.5, -1.5, -0.95, -0.05, 0.05, 0.95, -1.05, -6.5)  # overshoo
 COVERING_DRAWS = 54  # to miss one of three equally likely actions: 3 * (2/3)^54 < 10^-9
 
 
+def decay_after(agent: str) -> int:
+    return 1_000_000 if agent == MODEL_BASED else 100_000
+
+
 def epsilon(case: Situation) -> float:
     """The schedule that the blank file gives."""
     if case.agent == MODEL_BASED and case.state != SEEN:
@@ -29,7 +33,7 @@ def epsilon(case: Situation) -> float:
     if not case.explore:
         return 0.0
     steps = case.numIters + 1
-    decayed = steps > (1_000_000 if case.agent == MODEL_BASED else 100_000)
+    decayed = steps > decay_after(case.agent)
     return 1.0 if steps < 20_000 else case.explorationProb / (math.log(steps - 99_999) if decayed else 1)
 
 
@@ -61,12 +65,15 @@ def count(student: Student, case: Situation, draws: int) -> Counter[int | None]:
 
 def expect_epsilon_greedy(student: Student, case: Situation) -> None:
     chance, actions = epsilon(case), list(case.values)
-    draws = RANDOM_DRAWS if chance else GREEDY_DRAWS
+    is_edge = abs(case.numIters - decay_after(case.agent)) <= 1  # a step early or late is no fault, but a crash is
+    draws = RANDOM_DRAWS if chance and not is_edge else GREEDY_DRAWS
     counts, best = count(student, case, draws), best_of(case, actions)
     if counts[None]:
         fail("getAction returned None. Is a return statement missing?")
     if not chance and (wrong := [action for action in counts if action not in best]):
         fail(f"getAction should have chosen {' or '.join(map(str, best))} every time, but chose {wrong[0]}.")
+    if is_edge:
+        return
     for action in actions:
         if action in best and len(best) > 1:
             continue  # ties may go any way
@@ -92,9 +99,9 @@ def greedy_choices(draw: st.DrawFn, agent: str) -> Choice:
 
 
 def stages_of(agent: str, explorationProb: float, values: dict[int, float]) -> list[Choice]:
-    """Both sides of each change in the schedule."""
-    decay = 1_000_000 if agent == MODEL_BASED else 100_000
-    steps = (0, 19_900, 20_100, decay - 100, decay + 100)
+    """Both sides of each change in the schedule, then the two steps where its logarithm comes nearest to 0."""
+    decay = decay_after(agent)
+    steps = (0, 19_900, 20_100, decay - 100, decay + 100, decay - 1, decay)
     return [Choice(Situation(agent, values, explorationProb, count, True, state_for(agent))) for count in steps]
 
 

@@ -32,6 +32,7 @@ class Problem:
     values: dict[Any, float]
     best: dict[Any, set[int]]
     epsilon: float = 0.001
+    repeats: int = 1  # of each sample that the model-based agent is shown
 
     @property
     def margin(self) -> float:
@@ -58,6 +59,7 @@ class Problem:
     def __str__(self) -> str:
         rows = [f"  {pair}: {show(outcomes)}" for pair, outcomes in self.model.items()]
         heading = f"discount = {show(self.discount)}, epsilon = {show(self.epsilon)}, and this MDP"
+        rows += [f"with each transition seen {self.repeats} times or more"] if self.repeats > 1 else []
         return "\n".join([f"{heading}, as (state, action): [(nextState, probability, reward)]", *rows])
 
 
@@ -98,16 +100,19 @@ def example_problem(discount: float, level: float, seed: int = 0) -> Problem:
     return built_from(4, discount, level, iter(np.random.default_rng(seed).integers(256, size=84).tolist()))
 
 
-def experience(model: Model, end: Any = END) -> list[list[Transition]]:
-    """Two rounds that show the model's probabilities. Rewards are too high, then too low: right on average."""
+def experience(model: Model, end: Any = END, repeats: int = 1) -> list[list[Transition]]:
+    """Two rounds that show the model's probabilities. Rewards are too low, then too high: right on average.
+
+    In this order, a plan that lacks the very last sample gets the last probe wrong.
+    """
     return [
         [
             (state, action, reward + error * (1 + action % 3), nextState, nextState == end)
             for (state, action), outcomes in model.items()
             for nextState, probability, reward in outcomes
-            for _ in range(round(4 * probability) if len(outcomes) > 1 else 1 + action % 2)
+            for _ in range(repeats * (round(4 * probability) if len(outcomes) > 1 else 1 + action % 2))
         ]
-        for error in (3.0, -3.0)
+        for error in (-3.0, 3.0)
     ]
 
 
@@ -135,7 +140,7 @@ def expect_planned(student: Student, problem: Problem) -> None:
     """The model-based agent's policy, after samples of the problem."""
 
     def plan(_: Problem, model: Model) -> Any:
-        return drivers.plan(student, ACTIONS, problem.discount, experience(model, problem.named(END)))
+        return drivers.plan(student, ACTIONS, problem.discount, experience(model, problem.named(END), problem.repeats))
 
     try:
         expect_solved(plan, problem)
@@ -183,7 +188,8 @@ def _implied_value(solve: Solver, problem: Problem, state: Any) -> str:
 
 
 def _compared_models(student: Student, problem: Problem) -> str:
-    got = drivers.model_planned_in(student, ACTIONS, problem.discount, experience(problem.model, problem.named(END)))
+    rounds = experience(problem.model, problem.named(END), problem.repeats)
+    got = drivers.model_planned_in(student, ACTIONS, problem.discount, rounds)
     match got:
         case (dict(model), int(discount) | float(discount)):
             lines = (

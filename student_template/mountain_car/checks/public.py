@@ -46,6 +46,8 @@ def schedule_check(part: str, agent: str, share: float) -> Any:
     @example(case=stages[2])
     @example(case=stages[3])
     @example(case=stages[4])
+    @example(case=stages[5])
+    @example(case=stages[6])
     def test(student: Student, case: Choice) -> None:
         """getAction explores uniformly, as often as the epsilon schedule says"""
         choosing.expect_epsilon_greedy(student, case.situation)
@@ -59,6 +61,7 @@ def update_check(part: str, agent: str, rule: Rule, share: float) -> Any:
     @cases(20)
     @given(case=updates(agent, rule))
     @example(case=example_update(agent, rule))
+    @example(case=example_update(agent, rule, transitions=2, copies=50))
     @example(case=example_update(agent, rule, transitions=150 if rule is Rule.NEXT else 12, size=1000))
     def test(student: Student, case: Updates) -> None:
         updating.expect_changes(student, case.experience, case.changes)
@@ -176,6 +179,7 @@ def test_long_chain(student: Student, rng: np.random.Generator) -> None:
 @cases(25)
 @given(case=problems((1.0,), (0.0, -1000.0, 1000.0), most_states=3))
 @example(case=example_problem(1.0, -1000))
+@example(case=Problem({(0, 1): [(END, 1.0, 1.0)]}, 1.0, {0: 1.0}, {0: {1}}, repeats=150))
 def test_model(student: Student, case: Problem) -> None:
     """Shown samples of an MDP, the agent plans with its probabilities and mean rewards"""
     planning.expect_planned(student, case)
@@ -241,6 +245,7 @@ def test_scale(student: Student, rubric: MountainCarRubric, case: Point) -> None
 @cases(40)
 @given(case=updating.experiences(LINEAR).map(lambda experience: Updates(experience, [])))
 @example(case=example_update(LINEAR, None, transitions=0))
+@example(case=example_update(LINEAR, None, transitions=0, copies=50))
 def test_q(student: Student, case: Updates) -> None:
     """getQ weighs the state's features by the action's column of W"""
     experience: Experience = case.experience

@@ -91,12 +91,20 @@ def updates(draw: st.DrawFn, agent: str, rule: Rule) -> Updates:
 
 
 def example_update(
-    agent: str, rule: Rule | None, seed: int = 0, transitions: int = 12, size: float = 1, discount: float = 0.5
+    agent: str,
+    rule: Rule | None,
+    seed: int = 0,
+    transitions: int = 12,
+    size: float = 1,
+    discount: float = 0.5,
+    copies: int = 1,
 ) -> Updates:
+    """The linear agent has three features for each of the `copies` of its weights."""
+    copies = 1 if agent == TABULAR else copies
     rng = np.random.default_rng(seed)
-    features = np.eye(STATES) if agent == TABULAR else rng.choice((1.0, -1.0, 2.0, 0.5), (STATES, 3))
+    features = np.eye(STATES) if agent == TABULAR else rng.choice((1.0, -1.0, 2.0, 0.5), (STATES, 3 * copies))
     weights = np.array([[1.0, 0.0, 3.0], [-300.0, -200.0, -400.0], [-2.0, 0.0, -1.0]])
-    start = Experience(agent, [0, 1, 2], discount, 30_000, features, weights, [])
+    start = Experience(agent, [0, 1, 2], discount, 30_000, features, np.tile(weights, (copies, 1)), [])
     return built_backwards(start, rule, rng.integers(256, size=5 * transitions).tolist(), size)
 
 

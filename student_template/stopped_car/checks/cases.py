@@ -36,6 +36,9 @@ class Decision:
         return f"{describe_policy(self.theta)}\n{state}\naction = {self.action}"
 
 
+WIDE = Decision(np.sin(np.arange(288.0)).reshape(2, 144).round(1) / 4, np.array([4.0, 2.5]), 1)  # a basis of order 11
+
+
 @dataclass
 class Rewards:
     """Built backwards: the returns are chosen, and the rewards are those that give them."""

@@ -15,6 +15,7 @@ from checks import properties as ask
 from checks.cases import (
     GAMMAS,
     STATES,
+    WIDE,
     Decision,
     Episode,
     Rewards,
@@ -61,6 +62,7 @@ def test_softmax_sums(student: Student, case: Decision) -> None:
 @example(case=ask.TWO_ACTIONS)
 @example(case=Decision(np.array([[24.0], [21.0]]), UNEVEN.state, 0))
 @example(case=Decision(np.array([[-24.0], [-21.0]]), UNEVEN.state, 0))
+@example(case=WIDE)
 def test_softmax_ratios(student: Student, case: Decision) -> None:
     """With two actions, the log-ratio of the probabilities is the difference of the outputs"""
     ask.expect_ratios(case, ask.positive_results(student, case))
@@ -81,6 +83,7 @@ def test_softmax_actions(student: Student, case: Decision) -> None:
 @cases(30)
 @given(case=decisions())
 @example(case=UNEVEN)
+@example(case=Decision(np.array([[0.0], [11.0]]), UNEVEN.state, 0))  # a guard such as + 1e-7 still passes
 def test_logprob_value(student: Student, case: Decision) -> None:
     """gradient_logprob's second result is the natural logarithm of the action's probability"""
 
@@ -192,8 +195,9 @@ def test_update_returns(student: Student, case: Episode) -> None:
 @given(case=episodes((1e-9,), range(30, 60), (1.0,)))
 @example(case=replace(LONG, payoff=replace(LONG.payoff, gamma=1.0)))
 @example(case=replace(WINDING, payoff=replace(LARGE, gamma=1.0), alpha=1e-9))
+@example(case=Episode(np.zeros((2, 4)), [(4, 2.5)], [1], Rewards([40_000.0], 1.0), 1.0))
 def test_update_long(student: Student, case: Episode) -> None:
-    """The same holds in long episodes, and for large returns"""
+    """The same holds in long episodes, and for large returns and steps"""
     ask.expect_weighted_steps(student, case)
 
 
