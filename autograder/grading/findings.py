@@ -4,10 +4,10 @@ from collections import deque
 from dataclasses import dataclass, field, replace
 
 from autograder.assignment.catalogue import Mistake
-from autograder.assignment.checks import stand_ins
+from autograder.assignment.checks import Check, stand_ins
 from autograder.errors import Absent
 from autograder.grading.diagnosis import Diagnosis
-from autograder.grading.mending import Mend, find_mends, with_mends
+from autograder.grading.mending import Mend, find_mends, find_one_edit, with_mends
 from autograder.grading.mismatches import Mismatch, edition_note, mismatch_in
 from autograder.grading.runner import Outcome
 from autograder.grading.schedule import Outcomes, Schedule, failed_parts
@@ -25,6 +25,11 @@ class Finding:
     mistakes: dict[str, Mistake] = field(default_factory=dict)  # by the check
     mends: tuple[Mend, ...] = ()
     mismatch: Mismatch | None = None
+
+    @property
+    def written(self) -> list[Check]:
+        """The failed checks whose functions are not blank."""
+        return [each.check for each in self.failed.values() if each.miss and not isinstance(each.miss.failure, Absent)]
 
     @property
     def is_mended(self) -> bool:
@@ -62,11 +67,15 @@ class Inquiry:
         return found
 
     def _failed(self, part: str) -> Outcomes:
-        own = {name: each for name, each in self.outcomes.items() if each.check.part == part and each.miss}
-        return {name: each for name, each in own.items() if each.check.hidden == self.hidden and not each.check.is_long}
+        return {
+            name: each for name, each in self._quick(part).items() if each.miss and each.check.hidden == self.hidden
+        }
 
     def _look_into(self, part: str, found: Findings) -> Finding:
         finding = self._apart_from_other_bugs(part, found)
+        if finding.written and (better := self._helper_mended_for_both(part, found)):
+            found |= better
+            finding = self._apart_from_other_bugs(part, found)
         if not finding.failed:
             return finding
         assignment, program = self.schedule.assignment, self.conditions.program
@@ -76,10 +85,7 @@ class Inquiry:
             return replace(
                 finding, mismatch=mismatch, mends=mends if mends and self._passes(part, finding, mends) else ()
             )
-        written = [
-            each.check for each in finding.failed.values() if each.miss and not isinstance(each.miss.failure, Absent)
-        ]
-        finding = replace(finding, mistakes=self.diagnosis.causes(written, finding.conditions))
+        finding = replace(finding, mistakes=self.diagnosis.causes(finding.written, finding.conditions))
         return replace(finding, mends=self._mends(part, finding, found))
 
     def _apart_from_other_bugs(self, part: str, found: Findings) -> Finding:
@@ -104,6 +110,19 @@ class Inquiry:
         culprit = next((base for base in assignment.parts[part].builds_on if base in others), next(iter(others)))
         return Finding(conditions, {name: each for name, each in again.items() if not each.passed}, shared, culprit)
 
+    def _helper_mended_for_both(self, part: str, found: Findings) -> Findings:
+        """An edit of a helper can suit one part and break another. What it breaks is no bug of the student's."""
+        for name, other in found.items():
+            if len(other.mends) != 1 or not other.is_mended:
+                continue
+            [mend] = other.mends
+            if mend.edits[0].function in self.schedule.assignment.parts[name].functions:
+                continue
+            outcomes = [*self._as_seen(name, other), *self._quick(part).values()]
+            if edits := find_one_edit(self.schedule, outcomes, self._left_alone(), other.conditions):
+                return {name: replace(other, mends=(Mend(edits, mend.checks),))}
+        return {}
+
     def _mends(self, part: str, finding: Finding, found: Findings) -> tuple[Mend, ...]:
         parts = self.schedule.assignment.parts
         if visible := self.earlier.get(part):
@@ -116,22 +135,28 @@ class Inquiry:
         ]
         if unmended_bases and not finding.conditions.stand_ins:  # no edit here could make up for them
             return ()
-        outcomes = {
+        outcomes = self._as_seen(part, finding)
+        if any(each.is_fault for each in outcomes):
+            return ()
+        return tuple(find_mends(self.schedule, outcomes, self._left_alone(), finding.conditions))
+
+    def _quick(self, part: str) -> Outcomes:
+        return {
             name: each for name, each in self.outcomes.items() if each.check.part == part and not each.check.is_long
         }
-        outcomes |= {
-            name: Outcome(outcomes[name].check) for name in (*finding.shared, *(visible.shared if visible else ()))
-        }
-        outcomes |= finding.failed
-        passed = parts.keys() - failed_parts(self.outcomes)
-        left_alone = tuple(function for name in parts if name in passed for function in parts[name].functions)
-        if any(each.is_fault for each in outcomes.values()):
-            return ()
-        return tuple(find_mends(self.schedule, list(outcomes.values()), left_alone, finding.conditions))
+
+    def _as_seen(self, part: str, finding: Finding) -> list[Outcome]:
+        """The part's outcomes under the finding's conditions."""
+        outcomes, visible = self._quick(part), self.earlier.get(part)
+        shared = (*finding.shared, *(visible.shared if visible else ()))
+        return list((outcomes | {name: Outcome(outcomes[name].check) for name in shared} | finding.failed).values())
+
+    def _left_alone(self) -> tuple[str, ...]:
+        parts, failed = self.schedule.assignment.parts, failed_parts(self.outcomes)
+        return tuple(function for name, part in parts.items() if name not in failed for function in part.functions)
 
     def _passes(self, part: str, finding: Finding, mends: tuple[Mend, ...]) -> bool:
-        own = [each.check for each in self.outcomes.values() if each.check.part == part and not each.check.is_long]
-        checks = [check for check in own if check.hidden == self.hidden]
+        checks = [each.check for each in self._quick(part).values() if each.check.hidden == self.hidden]
         return all(
             each.passed for each in self.schedule.run(checks, with_mends(finding.conditions, list(mends))).values()
         )

@@ -83,6 +83,13 @@ def find_mends(
     return best
 
 
+def find_one_edit(
+    schedule: Schedule, outcomes: list[Outcome], left_alone: tuple[str, ...], conditions: Conditions
+) -> tuple[Edit, ...]:
+    """The edits that each pass every one of the checks, which may be of several parts."""
+    return tuple(_search(schedule, outcomes, left_alone, conditions)[0])
+
+
 def _search(
     schedule: Schedule, outcomes: list[Outcome], left_alone: tuple[str, ...], conditions: Conditions
 ) -> tuple[list[Edit], list[Edit]]:
