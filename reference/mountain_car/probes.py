@@ -110,7 +110,7 @@ def _updates(agent: str, rule: Rule | None = None) -> Probe:
     def observe(student: Student, index: int, rng: Generator) -> Any:
         seed, discount = int(rng.integers(2**31)), 1.0 if rule is Rule.TERMINAL else rng.uniform(0.3, 0.9)
         case = updating.example_update(agent, rule, seed, 8, discount=discount)
-        changes = updating.changes_made(student, case.experience)
+        changes = updating.changes_made(student, replace(case.experience, numIters=int(rng.integers(9_000, 60_000))))
         if rule is not None and np.abs(changes).max() < 1e-8:
             fail("An agent that learns nothing matches any mistake that does nothing under this one rule.")
         return changes
@@ -223,8 +223,18 @@ def _has_floor_in_choice(agent: str, student: Student, rng: Generator) -> bool:
     return chooses_well(level) and not chooses_well(-level)
 
 
+def _rules_nothing_out(student: Student, rng: Generator) -> bool:
+    """Not even where only pushing left is safe, which tells this from a limit that is merely too lax."""
+    overshoots, positions = (-0.0005, 0.0009), (rng.uniform(-1.1, -1.0), rng.uniform(-0.1, 0.1))
+    cases = [Approach(x, 0.05 + over, 0.05, [1.0, 2.0, 3.0]) for over in overshoots for x in positions]
+    greedy = [list(choosing.count(student, case.situation(False), choosing.GREEDY_DRAWS)) for case in cases]
+    drawn = [len(choosing.count(student, case.situation(True), choosing.COVERING_DRAWS)) for case in cases]
+    return greedy == [[2]] * 4 and drawn == [3] * 4
+
+
 # Mistakes that come in many sizes, and so are recognised by their kind.
 SIGNS = {
+    "constraint-missing": _rules_nothing_out,
     "tabular-own-step-size": partial(_has_other_step_size, TABULAR),
     "linear-own-step-size": partial(_has_other_step_size, LINEAR),
     "vi-maximum-from-minus-100": _has_floor_in_values,

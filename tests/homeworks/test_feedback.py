@@ -234,8 +234,21 @@ POLICY = "return {s: max(stateActions[s], key=lambda a: (computeQ(V, s, a), a)) 
         ),
         (edited(variant(MOUNTAIN, "numpy_arrays"), "(1 - terminal)", "(2 - terminal)"), "4c", set()),
         (edited(variant(MOUNTAIN, "plain_loops"), "self.numIters / 500", "self.numIters + 500"), "4c", set()),
+        (edited(HILL, "self.numIters / 500", "self.numIters % 500"), "4c", {"linear-own-step-size"}),
+        (edited(HILL, "(a - 1) * self.force", "(a - 2) * self.force"), "5c", set()),
     ],
-    ids=["aliased", "any floor", "any step", "two in an update", "two in a limit", "no limit", "doubled", "no change"],
+    ids=[
+        "aliased",
+        "any floor",
+        "any step",
+        "two in an update",
+        "two in a limit",
+        "no limit",
+        "doubled",
+        "no change",
+        "resets",
+        "lax",
+    ],
 )
 def test_a_mistake_is_named_by_its_kind_and_never_as_its_neighbour(source, part, named, grade):
     assert hints(grade(MOUNTAIN, source, part)) == named
@@ -277,3 +290,10 @@ def test_learning_that_is_not_run_points_at_a_check_that_failed(grade):
     result = grade(STOPPED, mistake(STOPPED, "logprob-swapped"))
     assert result_of(result, "update-ascends").status == "passed"
     assert result_of(result, result_of(result, "learning-curve").same_as).hint.mistake == "logprob-swapped"
+
+
+def test_an_edit_that_suits_only_one_part_is_not_blamed_on_the_student(grade):
+    source = edited(variant(MOUNTAIN, "probability_vectors"), "top == -np.inf", "top == ~np.inf")
+    result = quick(grade, MOUNTAIN, source)
+    assert {place.text.strip() for check in result.checks for place in check.places} == {"if top == ~np.inf:"}
+    assert (lost(result), hints(result)) == ({"3b"}, set())
