@@ -132,6 +132,7 @@ TALLIES_STOP = """
         (MOUNTAIN, "        self.tCounts[state, action][nextState] += 1", TALLIES_STOP, "3b"),
         (MOUNTAIN, "self.calcValIterEvery == 0", "self.calcValIterEvery == self.calcValIterEvery - 1", "3b"),
         (MOUNTAIN, "numIters - 99_999", "numIters - 100_000", "4a"),
+        (MOUNTAIN, "numIters - 99_999", "numIters", "4a"),
         (MOUNTAIN, "numIters <= decayAfter", "numIters < decayAfter", "4a"),
         (STOPPED, "returns.append(later)", "returns.append(max(later, -500))", "returns"),
         (STOPPED, "self.theta.dot(x)", "self.theta.dot(x).clip(-20, 20)", "softmax"),

@@ -101,7 +101,7 @@ def greedy_choices(draw: st.DrawFn, agent: str) -> Choice:
 def stages_of(agent: str, explorationProb: float, values: dict[int, float]) -> list[Choice]:
     """Both sides of each change in the schedule, then the two steps where its logarithm comes nearest to 0."""
     decay = decay_after(agent)
-    steps = (0, 19_900, 20_100, decay - 100, decay + 100, decay - 1, decay)
+    steps = (0, 19_900, 20_100, decay - 100, decay + 10, decay - 1, decay)
     return [Choice(Situation(agent, values, explorationProb, count, True, state_for(agent))) for count in steps]
 
 
