@@ -144,8 +144,10 @@ class Function:
                 yield ast.unparse(ast.BinOp(right, operator, left))
                 if isinstance(left, ast.BinOp):  # brackets elsewhere
                     yield ast.unparse(ast.BinOp(left.left, left.op, ast.BinOp(left.right, operator, right)))
+                    yield ast.unparse(ast.BinOp(ast.BinOp(left.left, operator, right), left.op, left.right))
                 if isinstance(right, ast.BinOp):
                     yield ast.unparse(ast.BinOp(ast.BinOp(left, operator, right.left), right.op, right.right))
+                    yield ast.unparse(ast.BinOp(right.left, right.op, ast.BinOp(left, operator, right.right)))
             case ast.Call(function, arguments, keywords):
                 for first, second in combinations(range(len(arguments)), 2):
                     swapped = list(arguments)
@@ -185,6 +187,10 @@ class Function:
                 for flag in self._flags:
                     guards = (f"{flag} and", f"not {flag} and", f"{flag} or", f"not {flag} or")
                     yield from (self._replace(node, f"{guard} {self._operand(node)}") for guard in guards)
+        for statement in self._statements:
+            if isinstance(statement, ast.AugAssign):  # a step towards a value, which forgets where it starts
+                for node in (each for each in self._values() if each in ast.walk(statement.value)):
+                    yield from self._combined(node, self._operand(statement.target), "-")
         for node in self._values():
             yield self._replace(node, f"{self._operand(node)} * {NUMPY}.pi")
             for name in self._unused:
