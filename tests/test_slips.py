@@ -55,7 +55,7 @@ def test_one_edit_keeps_its_share_of_the_part_and_of_the_long_check(old, new, gr
     assert result.part_scores["practice"] in (7, 10)
     first = result_of(result, "totals-built")
     assert {place.line for place in first.places} & {line_of(new, source), line_of(new, source) + 1}
-    assert "one slip away from right, so this part keeps 70%" in first.feedback()
+    assert "one slip away from right, so part totals as a whole keeps 70%" in first.feedback()
 
 
 def test_the_line_is_quoted_and_the_edit_never_shown(gradescope, kit):

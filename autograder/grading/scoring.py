@@ -109,7 +109,8 @@ def _credit_slips(so_far: list[CheckResult], own: list[CheckResult], shares: lis
     raised = topped_up(scores, [result.max_score for result in failed], target)
     if raised != scores:
         what = "one slip" if len(shares) == 1 else f"{len(shares)} slips"
-        failed[0].credit = f"Your code is only {what} away from right, so this part keeps {share:.0%} of its points."
+        keeps = f"part {failed[0].part} as a whole keeps {share:.0%} of its points"
+        failed[0].credit = f"Your code is only {what} away from right, so {keeps}."
         failed[0].notes.append(failed[0].credit)
     for result, points in zip(failed, raised, strict=True):
         result.score = points
