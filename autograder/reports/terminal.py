@@ -75,6 +75,7 @@ def _append_checks(
     report: Text, checks: list[CheckResult], rerun: Callable[[CheckResult], str], with_hints: bool
 ) -> None:
     width = max(len(check.id) for check in checks)
+    told: set[str] = set()
     for check in checks:
         report.append(*LABELS[check.status])
         report.append(f"  {check.id:<{width}}  {f'{check.score:g}/{check.max_score:g}':>9}  ", "bold")
@@ -84,6 +85,9 @@ def _append_checks(
             if check.same_as
             else [check.feedback(with_hint=with_hints)]
         )
+        if check.status == "passed":  # many can have the same note
+            lines = [line for line in lines if line not in told]
+            told.update(lines)
         for line in "\n".join(lines).splitlines():
             report.append(
                 f"        {line}\n", "cyan" if line.startswith(("Likely cause:", "Look at ", "A small change")) else ""
