@@ -66,8 +66,18 @@ def explain(
             found[name] = brief
         else:
             as_run = finding.conditions if finding and name in finding.failed else inquiry.conditions
-            found[name] = _in_full(inquiry, brief, outcome, miss, as_run)
+            full = _in_full(inquiry, brief, outcome, miss, as_run)
+            if twin := next((other for other, each in known.items() if _says_the_same(full, each)), None):
+                full = replace(brief, same_as=twin)
+                first_with |= {cause: twin for cause, first in first_with.items() if first == name}
+            found[name] = full
     return found
+
+
+def _says_the_same(later: Explanation, first: Explanation) -> bool:
+    """Of the same input, in the same words."""
+    is_alike = (later.message, later.places) == (first.message, first.places) and not _adds_a_hint(later, first)
+    return is_alike and first.case is not None and bool(first.case.arguments)
 
 
 def _adds_a_hint(later: Explanation, first: Explanation) -> bool:
@@ -152,10 +162,9 @@ def _notes(inquiry: Inquiry, outcome: Outcome, finding: Finding | None) -> tuple
         return (f"Graded with a right {' and '.join(outcome.answered)} in place of yours, so one bug costs once.",)
     is_looked_into = outcome.stand_ins or (finding and finding.shared_with)
     if outcome.miss and not isinstance(outcome.miss.failure, Absent) and not is_looked_into:
-        return tuple(
-            f"This builds on part {base}, which failed too. Fix that first."
-            for base in _failed_bases(inquiry, outcome)[:1]
-        )
+        for base in _failed_bases(inquiry, outcome):
+            if inquiry.rests_on(outcome, base):
+                return (f"This builds on part {base}, which failed too. Fix that first.",)
     return ()
 
 

@@ -3,15 +3,18 @@
 from collections import deque
 from dataclasses import dataclass, field, replace
 
+from hypothesis.errors import HypothesisException
+
 from autograder.assignment.catalogue import Mistake
 from autograder.assignment.checks import Check, stand_ins
-from autograder.errors import Absent
+from autograder.errors import Absent, Failure, Halted
 from autograder.grading.diagnosis import Diagnosis
 from autograder.grading.mending import Mend, find_mends, find_one_edit, with_mends
 from autograder.grading.mismatches import Mismatch, edition_note, mismatch_in
 from autograder.grading.runner import Outcome
 from autograder.grading.schedule import Outcomes, Schedule, failed_parts
-from autograder.sandbox.sessions import Conditions
+from autograder.sandbox.requests import Write
+from autograder.sandbox.sessions import BrokenReference, Conditions
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,19 @@ class Inquiry:
             else:
                 found[part] = finding
         return found
+
+    def rests_on(self, outcome: Outcome, base: str) -> bool:
+        """Whether its failing input reaches that part's functions, which are taken away to see."""
+        if outcome.miss is None or outcome.check.is_long or isinstance(outcome.miss.failure, Halted):
+            return True
+        with self.schedule.runner.trial(outcome.check, self.conditions) as trial:
+            try:
+                for *owners, name in (each.split(".") for each in self.schedule.assignment.parts[base].functions):
+                    trial.student.request(Write((0, tuple(owners)), name, None))
+                failure = trial.attempt(outcome.miss.case)
+            except (Failure, BrokenReference, HypothesisException):
+                return True
+        return failure is None or "'NoneType' object is not callable" in failure.message
 
     def _failed(self, part: str) -> Outcomes:
         return {
@@ -133,7 +149,8 @@ class Inquiry:
         unmended_bases = [
             base for base in parts[part].builds_on if base in found and found[base].failed and not found[base].is_mended
         ]
-        if unmended_bases and not finding.conditions.stand_ins:  # no edit here could make up for them
+        is_blocked = (self.rests_on(each, base) for base in unmended_bases for each in finding.failed.values())
+        if not finding.conditions.stand_ins and any(is_blocked):  # no edit here could make up for them
             return ()
         outcomes = self._as_seen(part, finding)
         if any(each.is_fault for each in outcomes):

@@ -297,3 +297,24 @@ def test_an_edit_that_suits_only_one_part_is_not_blamed_on_the_student(grade):
     result = quick(grade, MOUNTAIN, source)
     assert {place.text.strip() for check in result.checks for place in check.places} == {"if top == ~np.inf:"}
     assert (lost(result), hints(result)) == ({"3b"}, set())
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("(target - self.Q[state, action])", "target"),
+        ("target = reward + self.discount * nextValue", "target = self.discount * (reward + nextValue)"),
+        ("target = reward + self.discount * nextValue", "target = (nextValue + reward) * self.discount"),
+    ],
+    ids=["forgotten start", "factor first", "factor last"],
+)
+def test_a_usual_slip_of_an_update_gets_its_line(old, new, grade):
+    result = grade(MOUNTAIN, edited(HILL, old, new), "4a")
+    assert any(place.text.endswith(new) for check in result.checks for place in check.places)
+
+
+def test_the_same_words_about_the_same_input_are_printed_once(grade):
+    result = grade(
+        STOPPED, mistake(STOPPED, "softmax-ignores-features").replace("sum(axis=1)", "std(1) ** 3"), "softmax"
+    )
+    assert result_of(result, "softmax-actions").same_as == "softmax-ratios"

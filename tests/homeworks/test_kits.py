@@ -10,6 +10,7 @@ from helpers import (
     MOUNTAIN,
     STOPPED,
     edited,
+    mistake,
     python,
     run,
     solution,
@@ -134,3 +135,10 @@ def test_an_older_python_is_told_before_any_import_fails(script, kit):
     older = f"import runpy, sys; sys.version_info = (3, 9); runpy.run_path({script!r}, run_name='__main__')"
     done = python(kit(MOUNTAIN), "-S", "-c", older)  # with no libraries at all
     assert done.returncode != 0 and "use Python 3.12" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_failure_is_put_down_to_an_earlier_part_only_if_it_uses_that(kit):
+    source = edited(mistake(MOUNTAIN, "vi-fixed-sweeps"), "return self.pi[state]", "return -self.pi[state]")
+    report = python(kit(MOUNTAIN, source), "grader.py", "3a-long", "3b-choice-greedy").stdout
+    assert "FAILED  3a-long" in report and "builds on" not in report
+    assert re.search(r"Look at line \d+:\s+return -self.pi", report)
