@@ -147,16 +147,26 @@ APPROACHES = [
 ]
 
 UNLIMITED = [APPROACHES[0], *(each for each in APPROACHES if each.max_speed is None)]
+NONE_SAFE, TWO_SAFE = (Approach(-0.52, speed, 0.065, [1.0, 2.0, 3.0]) for speed in (0.068, 0.0645))
+
+
+def _answers(student: Student, approach: Approach) -> str:
+    """Any answer will do."""
+    try:
+        choosing.count(student, approach.situation(True), 1)
+    except Failure as failure:
+        if not failure.message.startswith("self.actions was changed"):  # which has nothing to do with this case
+            raise
+    return "answers"
+
+
+def _empty_choices(student: Student, index: int, rng: Generator) -> str:
+    return _answers(student, (APPROACHES[0], TWO_SAFE, NONE_SAFE, NONE_SAFE)[index])
 
 
 def _limits(approaches: list[Approach], student: Student, index: int, rng: Generator) -> Any:
-    if index >= len(approaches) + 2:  # no action is safe, and any answer will do
-        try:
-            choosing.count(student, Approach(-0.52, 0.068, 0.065, [1.0, 2.0, 3.0]).situation(True), 1)
-        except Failure as failure:
-            if not failure.message.startswith("self.actions was changed"):  # which has nothing to do with this case
-                raise
-        return "answers"
+    if index >= len(approaches) + 2:
+        return _answers(student, NONE_SAFE)
     if index >= len(approaches):  # over the limit now, but the hill makes every action safe
         slowed = Approach(0.0, 0.0636 - 0.0001 * (index % 2), 0.065, [1.0, 2.0, 3.0])
         return "free" if len(choosing.count(student, slowed.situation(True), choosing.COVERING_DRAWS)) == 3 else "held"
@@ -178,7 +188,7 @@ PROBES = {
     "5c-limit": Probe(partial(_limits, APPROACHES), inputs=len(APPROACHES) + 4),
     # Narrower probes, in which a second mistake is harmless.
     "5c-limit-none": Probe(partial(_limits, UNLIMITED), inputs=len(UNLIMITED)),
-    "5c-limit-empty": Probe(lambda student, index, rng: _limits(APPROACHES[:1], student, (0, 3, 4)[index], rng), 3),
+    "5c-limit-empty": Probe(_empty_choices, inputs=4),
     **{
         f"{part}-update-{rule.name.lower()}": _updates(agent, rule)
         for part, agent in (("4a", TABULAR), ("4c", LINEAR))

@@ -235,6 +235,7 @@ POLICY = "return {s: max(stateActions[s], key=lambda a: (computeQ(V, s, a), a)) 
         (edited(variant(MOUNTAIN, "numpy_arrays"), "(1 - terminal)", "(2 - terminal)"), "4c", set()),
         (edited(variant(MOUNTAIN, "plain_loops"), "self.numIters / 500", "self.numIters + 500"), "4c", set()),
         (edited(HILL, "self.numIters / 500", "self.numIters % 500"), "4c", {"linear-own-step-size"}),
+        (edited(HILL, "if not safe:", "if len(safe) < 3 and 1 / 0:"), "5c", set()),
         (edited(HILL, "(a - 1) * self.force", "(a - 2) * self.force"), "5c", set()),
     ],
     ids=[
@@ -247,6 +248,7 @@ POLICY = "return {s: max(stateActions[s], key=lambda a: (computeQ(V, s, a), a)) 
         "doubled",
         "no change",
         "resets",
+        "any unsafe",
         "lax",
     ],
 )
