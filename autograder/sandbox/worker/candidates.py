@@ -63,6 +63,7 @@ class Editable:
 
 def editables(texts: dict[str, bytes], executed: set[tuple[str, int]], search: StartSearch) -> list[Editable]:
     """The student's own statements that ran, outside the functions that belong only to other parts."""
+    gc.collect()  # a failed call leaves inner functions behind, whose closures most edits would not fit
     live = [each for each in gc.get_objects() if type(each) is FunctionType and each.__code__.co_filename in texts]
     left_alone = _code_of(search.left_alone) - _code_of(search.functions)
     found = []
@@ -118,7 +119,7 @@ def _is_stub(function: ast.FunctionDef, lines: set[int]) -> bool:
 
 
 def _is_named_in(code: CodeType, file: str, span: range) -> bool:
-    return code.co_filename == file and code.co_firstlineno in span and code.co_name != "<lambda>"
+    return code.co_filename == file and code.co_firstlineno in span and not code.co_name.startswith("<")
 
 
 def _code_of(names: tuple[str, ...]) -> set[Any]:
