@@ -56,7 +56,10 @@ def _direction(student: Student, index: int, rng: Generator) -> Any:
     case = _episode(index, rng)
     change = ask.change(student, case)
     # Where alpha is left out the change isn't small, and depends on the order of the steps.
-    return "not scaled" if np.abs(change).max() > 1e-3 else change / case.alpha
+    if np.abs(change).max() < 1e-3:
+        return change / case.alpha
+    unpaid = ask.change(student, replace(case, payoff=Rewards([0.0] * len(case.actions), 0.5)))
+    return "not scaled" if np.abs(unpaid).max() < 1e-3 else "moves unpaid"
 
 
 def _order(student: Student, index: int, rng: Generator) -> str:

@@ -104,6 +104,7 @@ def test_a_mistake_typed_into_a_variant_gets_the_same_hint(assignment, style, ol
         (STOPPED, "reward + gamma * later", "reward + gamma**2 * later"),
         (STOPPED, "alpha * G *", "2 * alpha * G *"),
         (STOPPED, "outputs = self.theta.dot(x)", "outputs = self.thta.dot(x)"),
+        (STOPPED, "add_to_params(alpha", "add_to_params(policy.theta + alpha"),
         (MOUNTAIN, "np.cos(np.pi * sums)", "np.sin(np.pi * sums)"),
         (MOUNTAIN, "target = reward +", "target = -reward +"),
         (MOUNTAIN, "(reward + discount * V", "(reward - discount * V"),
@@ -320,3 +321,35 @@ def test_the_same_words_about_the_same_input_are_printed_once(grade):
         STOPPED, mistake(STOPPED, "softmax-ignores-features").replace("sum(axis=1)", "std(1) ** 3"), "softmax"
     )
     assert result_of(result, "softmax-actions").same_as == "softmax-ratios"
+
+
+STARTER, TEMPLATE = variant(MOUNTAIN, "course_starter"), variant(STOPPED, "course_template")
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "new", "part"),
+    [
+        (STARTER, "newV[state] = max(", "newV[state] = sum(", "3a"),
+        (STARTER, "(s, n / total, self.rTotal[key][s] / n)", "(s, self.rTotal[key][s] / n, n / total)", "3b"),
+        (
+            STARTER,
+            "max(self.Q[(nextState, a)] for a in self.actions)",
+            "self.Q[nextState, self.getAction(nextState)]",
+            "4a",
+        ),
+        (STARTER, "np.arange(maxCoeff + 1)", "np.arange(6)", "4b"),
+        (
+            STARTER,
+            "self.force - math.cos(3 * state[0]) * self.gravity",
+            "self.gravity - math.cos(3 * state[0]) * self.force",
+            "5c",
+        ),
+        (TEMPLATE, "alpha * G[t]", "alpha * G[-1]", "update"),
+        (TEMPLATE, "alpha * G[t]", "alpha * sum(rewards)", "update"),
+        (TEMPLATE, "policy.gradient_prob(", "policy.gradient_logprob(", "update"),
+    ],
+    ids=["a hang in a closure", "order", "flag", "constant", "exchanged", "index", "unread", "method"],
+)
+def test_a_slip_in_a_courses_own_layout_gets_its_line(source, old, new, part, grade):
+    result = grade(MOUNTAIN if source is STARTER else STOPPED, edited(source, old, new), part)
+    assert any(new in place.text for check in result.checks for place in check.places)

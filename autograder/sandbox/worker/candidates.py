@@ -72,12 +72,13 @@ def editables(texts: dict[str, bytes], executed: set[tuple[str, int]], search: S
         tree = parse(text.decode(), file)
         own = enumerate((b"".join(line.split()) for line in text.splitlines()), 1)
         lines = {number for number, line in own if (file, number) in executed and line not in search.given}
+        methods = [node.name for owner, node in _functions(tree) if owner]
         for owner, node in _functions(tree):
             span = range(min([node.lineno, *(each.lineno for each in node.decorator_list)]), (node.end_lineno or 0) + 1)
             inside = [(each, each.__code__) for each in live if _is_named_in(each.__code__, file, span)]
             if lines.isdisjoint(span) or _is_stub(node, lines) or any(code in left_alone for _, code in inside):
                 continue
-            edits = Function(text, node, _members(tree, owner), lines)
+            edits = Function(text, node, _members(tree, owner), methods, lines)
             found.append(Editable(file, owner.name if owner else "", node, text, edits, inside))
     return found
 

@@ -1,6 +1,7 @@
 """The small edits that can be made to one function, likeliest kinds first. Nothing here knows any assignment."""
 
 import ast
+import difflib
 import re
 from collections.abc import Callable, Container, Iterator
 from itertools import accumulate, combinations, pairwise
@@ -44,7 +45,9 @@ class Change(NamedTuple):
 class Function:
     """A function or method of a file. Only the statements on `lines` are edited."""
 
-    def __init__(self, text: bytes, node: ast.FunctionDef, members: list[str], lines: Container[int]) -> None:
+    def __init__(
+        self, text: bytes, node: ast.FunctionDef, members: list[str], methods: list[str], lines: Container[int]
+    ) -> None:
         self._text = text
         self._line_starts = [0, 0, *accumulate(map(len, text.splitlines(keepends=True)))]
         self._parents = {child: parent for parent in ast.walk(node) for child in ast.iter_child_nodes(parent)}
@@ -62,9 +65,20 @@ class Function:
         self._unused = [name for name in self._names if name not in read]
         self._flags = [each.arg for each in node.args.args if each.arg != "self"]
         self._attributes = list(dict.fromkeys(each.attr for each in everything if isinstance(each, ast.Attribute)))
+        self._methods = methods
+        targets = [each.target for each in everything if isinstance(each, ast.For | ast.comprehension)]
+        self._counters = list(dict.fromkeys(each.id for each in targets if isinstance(each, ast.Name)))
 
     def tiers(self) -> list[Callable[[], Iterator[Change]]]:
-        return [self._swapped_words, self._reshaped, self._with_forgotten_names, self._with_further_names]
+        return [self._likeliest, self._reshaped, self._with_forgotten_names, self._with_further_names]
+
+    def _likeliest(self) -> Iterator[Change]:
+        """A variable that is never read is the best clue there is, and a search through long loops may end early."""
+        unread = [name for name in self._unused if not name.startswith(("self.", "_"))]
+        for node in self._values():
+            yield from (self._replace(node, name) for name in unread)
+            yield from (change for name in unread for change in self._combined(node, name, "*"))
+        yield from self._swapped_words()
 
     def _swapped_words(self) -> Iterator[Change]:
         for statement in self._statements:
@@ -113,11 +127,13 @@ class Function:
                 if self._source(node) in self._names:
                     yield from self._names
                 elif is_called:
-                    yield from (f"{self._operand(value)}.{other}" for other in self._attributes)
+                    similar = difflib.get_close_matches(name, self._methods)
+                    yield from (f"{self._operand(value)}.{other}" for other in (*self._attributes, *similar))
 
     def _reshaped(self) -> Iterator[Change]:
         for statement in self._statements:
             yield from self._moved(statement)
+            yield from self._exchanged(statement)
         for node in self._nodes:
             yield from (self._replace(node, text) for text in self._other_shapes(node))
         for node in self._values():
@@ -131,10 +147,11 @@ class Function:
         if not isinstance(getattr(node, "ctx", None), ast.Store):
             yield from map(source, pieces)
         match node:
-            case ast.Constant(int() | float()):
+            case ast.Constant(int() | float()) | ast.UnaryOp(operand=ast.Constant()):
                 yield from self._names
+                yield from (f"{name} + 1" for name in self._unused)
             case ast.Tuple(items):
-                yield ", ".join(map(source, items[::-1]))
+                yield from (", ".join(map(source, each)) for each in (items[::-1], *_with_two_swapped(items)))
             case ast.IfExp(test, body, other):
                 yield f"{self._operand(other)} if {source(test)} else {self._operand(body)}"
             case ast.BoolOp(operator, values) if len(values) > 2:
@@ -149,10 +166,8 @@ class Function:
                     yield ast.unparse(ast.BinOp(ast.BinOp(left, operator, right.left), right.op, right.right))
                     yield ast.unparse(ast.BinOp(right.left, right.op, ast.BinOp(left, operator, right.right)))
             case ast.Call(function, arguments, keywords):
-                for first, second in combinations(range(len(arguments)), 2):
-                    swapped = list(arguments)
-                    swapped[first], swapped[second] = arguments[second], arguments[first]
-                    yield ast.unparse(ast.Call(function, swapped, keywords))
+                for others in (*_with_two_swapped(arguments), [*arguments, ast.Constant(False)]):
+                    yield ast.unparse(ast.Call(function, others, keywords))
                 for fewer in combinations(arguments, max(len(arguments) - 1, 0)):
                     yield ast.unparse(ast.Call(function, list(fewer), keywords))
                 for kept in combinations(keywords, max(len(keywords) - 1, 0)):
@@ -181,6 +196,14 @@ class Function:
             lines = self._text[line_start:end].split(b"\n")
             yield Change(line_start, end, b"\n".join(new + line.removeprefix(old) for line in lines).decode())
 
+    def _exchanged(self, statement: ast.stmt) -> Iterator[Change]:
+        """Two of its variables, each in the other's place."""
+        variables = [node for node in _own_expressions(statement) if self._source(node) in self._names]
+        for first, second in combinations(sorted(map(self._span, variables)), 2):
+            one, between, other = (self._text[start:end] for start, end in pairwise([*first, *second]))
+            if one != other:
+                yield Change(first[0], second[1], (other + between + one).decode())
+
     def _with_forgotten_names(self) -> Iterator[Change]:
         for node in self._nodes:
             if self._is_condition(node):
@@ -195,6 +218,9 @@ class Function:
             yield self._replace(node, f"{self._operand(node)} * {NUMPY}.pi")
             for name in self._unused:
                 yield from self._combined(node, name, "*/+-")
+                for item in () if name.startswith("self.") else (f"{name}[{counter}]" for counter in self._counters):
+                    yield self._replace(node, item)
+                    yield from self._combined(node, item, "*")
                 yield self._replace(node, f"0 if {name} else {self._operand(node)}")
 
     def _with_further_names(self) -> Iterator[Change]:
@@ -250,6 +276,13 @@ def _own_expressions(node: ast.AST) -> Iterator[ast.expr]:
                 if isinstance(child, ast.expr) and not isinstance(child, ast.Slice | ast.Starred):
                     yield child
                 yield from _own_expressions(child)
+
+
+def _with_two_swapped(items: list[ast.expr]) -> Iterator[list[ast.expr]]:
+    for first, second in combinations(range(len(items)), 2):
+        swapped = list(items)
+        swapped[first], swapped[second] = items[second], items[first]
+        yield swapped
 
 
 def _has_line_in(statement: ast.stmt, lines: Container[int]) -> bool:
