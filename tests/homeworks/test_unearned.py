@@ -133,6 +133,12 @@ TALLIES_STOP = """
         (MOUNTAIN, "self.calcValIterEvery == 0", "self.calcValIterEvery == self.calcValIterEvery - 1", "3b"),
         (MOUNTAIN, "numIters - 99_999", "numIters - 100_000", "4a"),
         (MOUNTAIN, "numIters - 99_999", "numIters", "4a"),
+        (
+            MOUNTAIN,
+            "all(abs(newV[s] - V[s]) < epsilon for s in V)",
+            "abs(sum(newV[s] - V[s] for s in V)) < epsilon",
+            "3a",
+        ),
         (MOUNTAIN, "numIters <= decayAfter", "numIters < decayAfter", "4a"),
         (STOPPED, "returns.append(later)", "returns.append(max(later, -500))", "returns"),
         (STOPPED, "self.theta.dot(x)", "self.theta.dot(x).clip(-20, 20)", "softmax"),

@@ -63,6 +63,16 @@ class Problem:
         return "\n".join([f"{heading}, as (state, action): [(nextState, probability, reward)]", *rows])
 
 
+# State 1 gains as much in each sweep as state 2 loses. No values are given, since probes would upset the balance.
+BALANCED = Problem(
+    {(0, 0): [(1, 1.0, -2.0)], (0, 1): [(END, 1.0, 0.0)]}
+    | {(state, 0): [(state, 0.75, reward), (END, 0.25, reward)] for state, reward in ((1, 1.0), (2, -1.0))},
+    1.0,
+    {},
+    {0: {0}},
+)
+
+
 @st.composite
 def problems(draw: st.DrawFn, discounts: tuple[float, ...], levels: tuple[float, ...], most_states: int = 4) -> Problem:
     count, discount = pick(draw, range(1, most_states + 1)), pick(draw, discounts)

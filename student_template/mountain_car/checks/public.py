@@ -114,6 +114,7 @@ def test_chain(student: Student, left: float, right: float) -> None:
 @given(case=problems((1.0,), (20.0,)))
 @example(case=example_problem(1.0, 20))
 @example(case=Problem({(0, 0): [(0, 1.0, 0.0)]}, 1.0, {0: 0.0}, {0: {0}}))  # keeps whatever value it starts with
+@example(case=planning.BALANCED)
 def test_values(student: Student, case: Problem) -> None:
     """With a discount of 1, valueIteration finds the best actions and the right values in random MDPs"""
     planning.expect_solved(partial(planning.iterated, student), case)
