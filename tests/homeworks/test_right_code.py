@@ -89,6 +89,13 @@ SCRIPTS = {
                     todo.put(job)
                 worker.join()
                 learning_curve(list(done))""",
+    "shared memory": """
+        import multiprocessing as mp
+        def main():
+            done, returns = mp.Value("i", 0), mp.Array("d", 400)
+            with done.get_lock():
+                returns[:], done.value = one(5, 0.03, 0.97), 1
+            learning_curve([returns[:]])""",
     "tests of its own first": """
         def main():
             policy = LinearSoftmax(FourierBasis(StoppedCar().obs_ranges, 0), 2)

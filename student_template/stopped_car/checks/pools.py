@@ -5,12 +5,12 @@ import multiprocessing
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from multiprocessing import dummy
+from multiprocessing import dummy, sharedctypes
 from types import SimpleNamespace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 HEAD_START_SECONDS = 0.5  # a rehearsed process that takes longer is waiting for work
-WITH_THREADS = ("Lock", "RLock", "Semaphore", "Event", "Queue", "JoinableQueue", "Pipe", "Value", "Array")
+WITH_THREADS = ("Lock", "RLock", "Semaphore", "Event", "Queue", "JoinableQueue", "Pipe")
 
 
 @contextmanager
@@ -34,17 +34,17 @@ def pools_replaced() -> Iterator[None]:
     from concurrent.futures import process, thread
     from multiprocessing import pool
 
-    from tqdm.std import TqdmDefaultWriteLock
+    from tqdm import tqdm
 
     with (
         replaced(multiprocessing, **{name: getattr(dummy, name) for name in WITH_THREADS}, SimpleQueue=dummy.Queue),
-        replaced(multiprocessing, Pool=Pool, Process=Process, Manager=Manager),
+        replaced(multiprocessing, Pool=Pool, Process=Process, Manager=Manager, Value=_value, Array=_array),
         replaced(multiprocessing, set_start_method=_ignore, get_context=_context),
         replaced(pool, Pool=Pool, ThreadPool=Pool),
         replaced(concurrent.futures, ProcessPoolExecutor=Executor, ThreadPoolExecutor=Executor),
         replaced(process, ProcessPoolExecutor=Executor),
         replaced(thread, ThreadPoolExecutor=Executor),
-        replaced(TqdmDefaultWriteLock, mp_lock=threading.RLock()),
+        replaced(cast(Any, tqdm).get_lock(), mp_lock=threading.RLock()),
     ):
         yield
 
@@ -55,6 +55,16 @@ def _ignore(*args: Any, **kwargs: Any) -> None:
 
 def _context(method: str | None = None) -> Any:
     return multiprocessing
+
+
+def _value(kind: Any, *first: Any, lock: Any = True) -> Any:
+    value = vars(sharedctypes)["typecode_to_type"].get(kind, kind)(*first)
+    return sharedctypes.synchronized(value, multiprocessing.RLock()) if lock else value
+
+
+def _array(kind: Any, items: Any, lock: Any = True) -> Any:
+    items = [0] * items if isinstance(items, int) else items
+    return _value(vars(sharedctypes)["typecode_to_type"].get(kind, kind) * len(items), *items, lock=lock)
 
 
 def _finished(value: Any, callback: Callable[[Any], Any] | None = None, **options: Any) -> SimpleNamespace:
