@@ -210,27 +210,35 @@ def _has_other_step_size(agent: str, student: Student, rng: Generator) -> bool:
 def _has_floor_in_values(student: Student, rng: Generator) -> bool:
     """A choice that is right among large gains goes wrong among large losses. State 3 keeps the sweeps going."""
 
-    def chooses_well(level: float) -> bool:
+    def goes_on(offers: list[float], later: float) -> list[int]:
+        """For each offer, whether the policy passes it up for a reward three steps away."""
         model: Model = {(3, 0): [(3, 0.5, 1.0), (END, 0.5, 1.0)]}
-        for state, gain in ((10, 1000), (20, -1000)):  # of going on for three steps, over ending at once
-            model[state, 0], model[state, 1] = [(END, 1.0, level)], [(state + 1, 1.0, 0.0)]
-            model |= {(state + step, 0): [(state + step + 1, 1.0, 0.0)] for step in (1, 2)}
-            model[state + 3, 0] = [(END, 1.0, level + gain)]
+        model |= {(4, 0): [(5, 1.0, 0.0)], (5, 0): [(6, 1.0, 0.0)], (6, 0): [(END, 1.0, later)]}
+        for state, offer in enumerate(offers, 10):
+            model[state, 0], model[state, 1] = [(END, 1.0, offer)], [(4, 1.0, 0.0)]
         policy = student.valueIteration(model, 1.0)
-        return (policy.get(10), policy.get(20)) == (1, 0)
+        return [policy.get(state) for state in range(10, 10 + len(offers))]
 
     level = float(rng.uniform(2e7, 9e7))
-    return chooses_well(level) and not chooses_well(-level)
+    gains, losses = (goes_on([each - 1000, each + 1000, 1000], each) for each in (level, -level))
+    # Code that takes a loss for a gain passes up the last offer, or has the first two the wrong way round.
+    return gains == [1, 0, 1] and losses in ([1, 1, 0], [0, 0, 0])
 
 
 def _has_floor_in_choice(agent: str, student: Student, rng: Generator) -> bool:
-    def chooses_well(level: float) -> bool:
-        values = {0: level - 2000, 1: level, 2: level - 1000}
-        situation = Situation(agent, values, 0.0, 50_000, False, choosing.state_for(agent))
-        return list(choosing.count(student, situation, choosing.GREEDY_DRAWS)) == [1]
+    """Among large losses the choice is not the best action, nor always the worst."""
+
+    def ranks_chosen(level: float) -> set[int]:
+        ranks = set()
+        for order in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+            values = {action: level - 1000 * rank for action, rank in enumerate(order)}
+            situation = Situation(agent, values, 0.0, 50_000, False, choosing.state_for(agent))
+            chosen = choosing.count(student, situation, choosing.GREEDY_DRAWS)
+            ranks |= {-1 if action is None else order[action] for action in chosen}
+        return ranks
 
     level = float(rng.integers(2 * 10**7, 9 * 10**7))
-    return chooses_well(level) and not chooses_well(-level)
+    return ranks_chosen(level) == {0} and ranks_chosen(-level) not in ({0}, {2})
 
 
 def _rules_nothing_out(student: Student, rng: Generator) -> bool:
