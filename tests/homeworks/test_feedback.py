@@ -236,6 +236,8 @@ POLICY = "return {s: max(stateActions[s], key=lambda a: (computeQ(V, s, a), a)) 
         (edited(variant(MOUNTAIN, "numpy_arrays"), "(1 - terminal)", "(2 - terminal)"), "4c", set()),
         (edited(variant(MOUNTAIN, "plain_loops"), "self.numIters / 500", "self.numIters + 500"), "4c", set()),
         (edited(HILL, "self.numIters / 500", "self.numIters % 500"), "4c", {"linear-own-step-size"}),
+        (edited(HILL, "action: self.Q[state, action])", "action: abs(self.Q[state, action]))"), "4a", set()),
+        (edited(HILL, "V.get(nextState, 0.0)", "abs(V.get(nextState, 0.0))"), "3a-values-extremes", set()),
         (edited(HILL, "if not safe:", "if len(safe) < 3 and 1 / 0:"), "5c", set()),
         (edited(HILL, "(a - 1) * self.force", "(a - 2) * self.force"), "5c", set()),
     ],
@@ -249,6 +251,8 @@ POLICY = "return {s: max(stateActions[s], key=lambda a: (computeQ(V, s, a), a)) 
         "doubled",
         "no change",
         "resets",
+        "size of Q",
+        "size of V",
         "any unsafe",
         "lax",
     ],
@@ -344,12 +348,38 @@ STARTER, TEMPLATE = variant(MOUNTAIN, "course_starter"), variant(STOPPED, "cours
             "self.gravity - math.cos(3 * state[0]) * self.force",
             "5c",
         ),
+        (STARTER, "r + discount * V[s])", "r + discount * dict(V)[s])", "3a"),
+        (STARTER, "np.cos(np.pi * features)", "np.pi * np.cos(features)", "4b"),
+        (STARTER, "np.cos(np.pi * features)", "np.cos(3.14 * features)", "4b"),
+        (TEMPLATE, "x = self.basis.encode(state)\n        p", "x = state\n        p", "logprob"),
+        (TEMPLATE, "self.theta += x", "self.theta + x", "update"),
+        (TEMPLATE, "range(self.n_actions):", "range(2):", "logprob"),
         (TEMPLATE, "alpha * G[t]", "alpha * G[-1]", "update"),
         (TEMPLATE, "alpha * G[t]", "alpha * sum(rewards)", "update"),
         (TEMPLATE, "policy.gradient_prob(", "policy.gradient_logprob(", "update"),
     ],
-    ids=["a hang in a closure", "order", "flag", "constant", "exchanged", "index", "unread", "method"],
+    ids=[
+        "a hang in a closure",
+        "order",
+        "flag",
+        "constant",
+        "exchanged",
+        "no default",
+        "bracket",
+        "rounded",
+        "not encoded",
+        "not stored",
+        "size",
+        "index",
+        "unread",
+        "method",
+    ],
 )
 def test_a_slip_in_a_courses_own_layout_gets_its_line(source, old, new, part, grade):
     result = grade(MOUNTAIN if source is STARTER else STOPPED, edited(source, old, new), part)
-    assert any(new in place.text for check in result.checks for place in check.places)
+    assert any(new.splitlines()[0] in place.text for check in result.checks for place in check.places)
+
+
+def test_a_best_so_far_that_is_never_updated_gets_its_line(grade):
+    result = grade(MOUNTAIN, edited(variant(MOUNTAIN, "plain_loops"), "                bestQ = q\n", ""), "4a")
+    assert [place.text.strip() for place in result_of(result, "4a-choice-greedy").places] == ["bestAction = action"]

@@ -11,7 +11,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from autograder.sandbox.requests import StartSearch, kept
-from autograder.sandbox.worker.edits import Change, Function
+from autograder.sandbox.worker.edits import Change, Function, Surroundings
 from autograder.sandbox.worker.statements import FLAGS, parse
 
 
@@ -78,7 +78,7 @@ def editables(texts: dict[str, bytes], executed: set[tuple[str, int]], search: S
             inside = [(each, each.__code__) for each in live if _is_named_in(each.__code__, file, span)]
             if lines.isdisjoint(span) or _is_stub(node, lines) or any(code in left_alone for _, code in inside):
                 continue
-            edits = Function(text, node, _members(tree, owner), methods, lines)
+            edits = Function(text, node, Surroundings(_members(tree, owner), _own_calls(owner), methods), lines)
             found.append(Editable(file, owner.name if owner else "", node, text, edits, inside))
     return found
 
@@ -105,6 +105,11 @@ def _members(tree: ast.Module, owner: ast.ClassDef | None) -> list[str]:
         elif isinstance(node, ast.FunctionDef) and len(node.args.args) == 1 and not node.name.startswith("__"):
             found.append(f"self.{node.name}()")
     return found
+
+
+def _own_calls(owner: ast.ClassDef | None) -> list[str]:
+    calls = [node for node in ast.walk(owner) if isinstance(node, ast.Call) and len(node.args) == 1] if owner else []
+    return list(dict.fromkeys(name for call in calls if (name := ast.unparse(call.func)).startswith("self.")))
 
 
 def _is_stub(function: ast.FunctionDef, lines: set[int]) -> bool:

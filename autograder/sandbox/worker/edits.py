@@ -2,23 +2,22 @@
 
 import ast
 import difflib
+import math
 import re
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import accumulate, combinations, pairwise
 from typing import Any, NamedTuple
 
 ARITHMETIC = ("+", "-", "*", "/", "**", "@", "//", "%")
 COMPARISONS = (("<", "<=", ">", ">=", "==", "!=", "is", "is not"), ("in", "not in"))
 OPERATOR = re.compile(rb"\b(?:not\s+in|is\s+not|is|in|and|or)\b|[-+*/@%<>=!&|^]+")
-RELATED = [
-    family.split()
-    for family in (
-        *("max min sum mean", "argmax argmin", "maximum minimum", "any all", "cos sin tan", "reversed sorted list"),
-        *("log log10 log2 log1p exp", "exp expm1", "zeros ones empty", "zeros_like ones_like", "pi e inf", "int float"),
-        *("dot outer inner multiply add subtract divide", "keys values items", "randint randrange", "rand randn"),
-        *("append appendleft extend", "floor ceil round", "triu tril", "cumsum cumprod sum"),
-    )
-]
+FAMILIES = """
+    max min sum mean, argmax argmin, max argmax, min argmin, maximum minimum, any all, cos sin tan,
+    reversed sorted list, log log10 log2 log1p exp, exp expm1, zeros ones empty, zeros_like ones_like, pi e inf,
+    int float, dot outer inner multiply add subtract divide, keys values items, randint randrange, rand randn,
+    append appendleft extend, floor ceil round, triu tril, cumsum cumprod sum
+"""
+RELATED = [family.split() for family in FAMILIES.split(",")]
 NUMPY = '__import__("numpy")'
 WRAPPERS: tuple[str, ...] = (
     "-{}",
@@ -42,12 +41,18 @@ class Change(NamedTuple):
     text: str
 
 
+class Surroundings(NamedTuple):
+    """What the rest of the file offers a function."""
+
+    members: list[str]  # such as "self.size"
+    calls: list[str]  # what its class calls with one argument, such as "self.basis.encode"
+    methods: list[str]  # of every class
+
+
 class Function:
     """A function or method of a file. Only the statements on `lines` are edited."""
 
-    def __init__(
-        self, text: bytes, node: ast.FunctionDef, members: list[str], methods: list[str], lines: Container[int]
-    ) -> None:
+    def __init__(self, text: bytes, node: ast.FunctionDef, around: Surroundings, lines: Container[int]) -> None:
         self._text = text
         self._line_starts = [0, 0, *accumulate(map(len, text.splitlines(keepends=True)))]
         self._parents = {child: parent for parent in ast.walk(node) for child in ast.iter_child_nodes(parent)}
@@ -58,14 +63,14 @@ class Function:
         own = [each.arg for each in ast.walk(node) if isinstance(each, ast.arg)]
         own += [each.id for each in everything if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)]
         self._names = list(
-            dict.fromkeys([*(name for name in own if name != "self"), *(members if "self" in own else ())])
+            dict.fromkeys([*(name for name in own if name != "self"), *(around.members if "self" in own else ())])
         )
         reads = [each for each in everything if isinstance(each, ast.Name | ast.Attribute | ast.Call)]
         read = {self._source(each) for each in reads if not isinstance(getattr(each, "ctx", None), ast.Store)}
         self._unused = [name for name in self._names if name not in read]
         self._flags = [each.arg for each in node.args.args if each.arg != "self"]
         self._attributes = list(dict.fromkeys(each.attr for each in everything if isinstance(each, ast.Attribute)))
-        self._methods = methods
+        self._around = around
         targets = [each.target for each in everything if isinstance(each, ast.For | ast.comprehension)]
         self._counters = list(dict.fromkeys(each.id for each in targets if isinstance(each, ast.Name)))
 
@@ -77,7 +82,7 @@ class Function:
         unread = [name for name in self._unused if not name.startswith(("self.", "_"))]
         for node in self._values():
             yield from (self._replace(node, name) for name in unread)
-            yield from (change for name in unread for change in self._combined(node, name, "*"))
+            yield from (change for name in unread for change in self._combined(node, name, ("*", "**")))
         yield from self._swapped_words()
 
     def _swapped_words(self) -> Iterator[Change]:
@@ -87,6 +92,8 @@ class Function:
                     yield from self._operators(target, value, ("=", "+=", "-=", "*=", "/=", "&=", "|="))
                 case ast.Assign([target], value):
                     yield from self._operators(target, value, ("+=", "-=", "*="))
+                case ast.Expr(ast.BinOp(left, _, right)):
+                    yield from self._operators(left, right, ("+=", "-=", "*="))
                 case ast.Break() | ast.Continue():
                     yield Change(*self._span(statement), "break" if isinstance(statement, ast.Continue) else "continue")
         for node in self._nodes:
@@ -116,6 +123,7 @@ class Function:
                 others = (value + 1, value - 1, -value, 0, 1, 2, value * 10, value / 10, value * 2, value / 2)
                 yield from dict.fromkeys(repr(round(other, 12)) for other in others if other != value)
                 yield from ('float("inf")', '-float("inf")')
+                yield from (repr(exact) for exact in (math.pi, math.e) if abs(value - exact) < 0.05)
             case ast.UnaryOp(_, operand):
                 yield from (sign + self._operand(operand) for sign in ("", "-", "not "))
             case ast.Name(name):
@@ -127,7 +135,7 @@ class Function:
                 if self._source(node) in self._names:
                     yield from self._names
                 elif is_called:
-                    similar = difflib.get_close_matches(name, self._methods)
+                    similar = difflib.get_close_matches(name, self._around.methods)
                     yield from (f"{self._operand(value)}.{other}" for other in (*self._attributes, *similar))
 
     def _reshaped(self) -> Iterator[Change]:
@@ -150,8 +158,13 @@ class Function:
             case ast.Constant(int() | float()) | ast.UnaryOp(operand=ast.Constant()):
                 yield from self._names
                 yield from (f"{name} + 1" for name in self._unused)
-            case ast.Tuple(items):
-                yield from (", ".join(map(source, each)) for each in (items[::-1], *_with_two_swapped(items)))
+                yield from (f"len({name})" for name in self._names)
+            case ast.Tuple(items) | ast.List(items):
+                yield from (ast.unparse(type(node)(each)) for each in (items[::-1], *_with_two_swapped(items)))
+            case ast.Subscript(value, ast.Slice(lower, upper, step)):
+                yield ast.unparse(ast.Subscript(value, ast.Slice(upper, lower, step)))
+            case ast.Subscript(value, key):
+                yield f"{self._operand(value)}.get({self._operand(key)}, 0)"
             case ast.IfExp(test, body, other):
                 yield f"{self._operand(other)} if {source(test)} else {self._operand(body)}"
             case ast.BoolOp(operator, values) if len(values) > 2:
@@ -165,7 +178,12 @@ class Function:
                 if isinstance(right, ast.BinOp):
                     yield ast.unparse(ast.BinOp(ast.BinOp(left, operator, right.left), right.op, right.right))
                     yield ast.unparse(ast.BinOp(right.left, right.op, ast.BinOp(left, operator, right.right)))
+                if isinstance(right, ast.Call) and len(right.args) == 1:
+                    yield ast.unparse(ast.Call(right.func, [ast.BinOp(left, operator, right.args[0])], right.keywords))
             case ast.Call(function, arguments, keywords):
+                if len(arguments) == 1 and isinstance(inner := arguments[0], ast.BinOp):
+                    yield ast.unparse(ast.BinOp(ast.Call(function, [inner.left], keywords), inner.op, inner.right))
+                    yield ast.unparse(ast.BinOp(inner.left, inner.op, ast.Call(function, [inner.right], keywords)))
                 for others in (*_with_two_swapped(arguments), [*arguments, ast.Constant(False)]):
                     yield ast.unparse(ast.Call(function, others, keywords))
                 for fewer in combinations(arguments, max(len(arguments) - 1, 0)):
@@ -214,14 +232,28 @@ class Function:
             if isinstance(statement, ast.AugAssign):  # a step towards a value, which forgets where it starts
                 for node in (each for each in self._values() if each in ast.walk(statement.value)):
                     yield from self._combined(node, self._operand(statement.target), "-")
+            if isinstance(statement, ast.For | ast.While):
+                yield from self._with_forgotten_assignment(statement)
         for node in self._values():
             yield self._replace(node, f"{self._operand(node)} * {NUMPY}.pi")
+            if self._source(node) in self._flags:
+                yield from (self._replace(node, f"{call}({self._source(node)})") for call in self._around.calls)
             for name in self._unused:
                 yield from self._combined(node, name, "*/+-")
                 for item in () if name.startswith("self.") else (f"{name}[{counter}]" for counter in self._counters):
                     yield self._replace(node, item)
                     yield from self._combined(node, item, "*")
                 yield self._replace(node, f"0 if {name} else {self._operand(node)}")
+
+    def _with_forgotten_assignment(self, loop: ast.For | ast.While) -> Iterator[Change]:
+        """The loop reads a variable and never brings it up to date, as a best so far or the last sweep's values."""
+        names = [each for each in ast.walk(loop) if isinstance(each, ast.Name) and each.id in self._names]
+        fresh = dict.fromkeys(each.id for each in names if isinstance(each.ctx, ast.Store))
+        stale = dict.fromkeys(each.id for each in names if each.id not in fresh and each.id not in self._flags)
+        blocks = [each for each in ast.walk(loop) if isinstance(each, ast.For | ast.While | ast.If)]
+        for last in (block.body[-1] for block in blocks if not hasattr(block.body[-1], "body")):
+            end = self._span(last)[1]
+            yield from (Change(end, end, f"; {old} = {new}") for old in stale for new in fresh)
 
     def _with_further_names(self) -> Iterator[Change]:
         for node in self._values():
@@ -230,7 +262,7 @@ class Function:
                 if name not in self._unused:
                     yield from self._combined(node, name, "*/-")
 
-    def _combined(self, node: ast.expr, name: str, operators: str) -> Iterator[Change]:
+    def _combined(self, node: ast.expr, name: str, operators: Iterable[str]) -> Iterator[Change]:
         return (self._replace(node, f"{self._operand(node)} {operator} {name}") for operator in operators)
 
     def _values(self) -> Iterator[ast.expr]:
