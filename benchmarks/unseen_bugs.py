@@ -1,12 +1,14 @@
-"""Scores and explanations for bugs that the catalogue doesn't have: cosmic-ray's mutations of the right variants."""
+"""Scores and explanations for unseen bugs in the right variants: cosmic-ray's mutations, or written_bugs.toml."""
 
 import ast
 import random
 import re
 import tempfile
+import tomllib
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import click
@@ -52,20 +54,29 @@ def candidates(assignment: LoadedAssignment, chance: random.Random) -> Iterator[
         own = [each for each in mutations(source) if each.line in lines and not UNLIKE_A_STUDENT.search(each.operator)]
         everything += [(path, source, mutation) for mutation in own]
     for path, source, mutation in chance.sample(everything, len(everything)):
-        mutant = mutation.applied_to(source)
-        lines_of_both = enumerate(zip(source.splitlines(), mutant.splitlines(), strict=False), 1)
-        line, before, after = next((line, old, new) for line, (old, new) in lines_of_both if old != new)
-        label = f"{path.stem}:{line} `{before.strip()}` -> `{after.strip()}`"
-        yield Bug(label, line, reference_upload(assignment).with_solution(mutant.encode()))
+        yield _bug(assignment, path.stem, source, mutation.applied_to(source))
 
 
-def graded_bugs(assignment: LoadedAssignment, count: int, seed: int) -> tuple[list[Bug], list[Bug]]:
+def written_bugs(assignment: LoadedAssignment) -> Iterator[Bug]:
+    edits = tomllib.loads(Path(__file__).with_name("written_bugs.toml").read_text(encoding="utf-8"))[assignment.name]
+    for path in variant_paths(assignment):
+        source = path.read_text(encoding="utf-8")
+        for old, new in edits.get(path.stem, []):
+            yield _bug(assignment, path.stem, source, source.replace(old, new, 1))
+
+
+def _bug(assignment: LoadedAssignment, variant: str, source: str, wrong: str) -> Bug:
+    lines_of_both = enumerate(zip(source.splitlines(), wrong.splitlines(), strict=False), 1)
+    line, before, after = next((line, old, new) for line, (old, new) in lines_of_both if old != new)
+    label = f"{variant}:{line} `{before.strip()}` -> `{after.strip()}`"
+    return Bug(label, line, reference_upload(assignment).with_solution(wrong.encode()))
+
+
+def graded_bugs(assignment: LoadedAssignment, waiting: Iterator[Bug], count: int) -> tuple[list[Bug], list[Bug]]:
     """Those that fail some check, and those that fail none and so must be read to see whether they are right."""
     bugs: list[Bug] = []
     survivors: list[Bug] = []
-    waiting = candidates(assignment, random.Random(seed))
-    while len(bugs) < count:
-        batch = [next(waiting) for _ in range(count - len(bugs))]
+    while batch := list(islice(waiting, count - len(bugs))):
         tasks = [(index, Task(bug.upload)) for index, bug in enumerate(batch)]
         for index, grade in sorted(grade_all(Job.of(assignment, assignment.defaults), tasks, len(tasks))):
             if not grade.refusal:  # a mutation that is not Python
@@ -123,8 +134,12 @@ MEASURES: dict[str, Callable[[Bug], bool]] = {
 @click.command(help=__doc__)
 @click.option("--count", default=150, show_default=True, help="A third of them are in stopped car.")
 @click.option("--seed", default=1, show_default=True)
-def main(count: int, seed: int) -> None:
-    results = [graded_bugs(STOPPED, count // 3, seed), graded_bugs(MOUNTAIN, count - count // 3, seed)]
+@click.option("--written", is_flag=True, help="In place of the mutations.")
+def main(count: int, seed: int, written: bool) -> None:
+    results = [
+        graded_bugs(each, written_bugs(each) if written else candidates(each, random.Random(seed)), share)
+        for each, share in ((STOPPED, count // 3), (MOUNTAIN, count - count // 3))
+    ]
     bugs, survivors = ([bug for result in results for bug in result[side]] for side in (0, 1))
     for bug in bugs:
         score = f"{bug.staff.score:g}" if bug.staff else ""
