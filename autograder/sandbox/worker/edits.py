@@ -78,14 +78,16 @@ class Function:
         return [self._likeliest, self._reshaped, self._with_forgotten_names, self._with_further_names]
 
     def _likeliest(self) -> Iterator[Change]:
-        """A variable that is never read is the best clue there is, and a search through long loops may end early."""
+        """A search through long loops may end early, so the few operators come first, then variables never read."""
+        yield from self._swapped_operators()
         unread = [name for name in self._unused if not name.startswith(("self.", "_"))]
         for node in self._values():
             yield from (self._replace(node, name) for name in unread)
             yield from (change for name in unread for change in self._combined(node, name, ("*", "**")))
-        yield from self._swapped_words()
+        for node in self._nodes:
+            yield from (self._replace(node, text) for text in self._other_words(node) if text != self._source(node))
 
-    def _swapped_words(self) -> Iterator[Change]:
+    def _swapped_operators(self) -> Iterator[Change]:
         for statement in self._statements:
             match statement:
                 case ast.AugAssign(target, _, value):
@@ -98,7 +100,6 @@ class Function:
                     yield Change(*self._span(statement), "break" if isinstance(statement, ast.Continue) else "continue")
         for node in self._nodes:
             yield from self._other_operators(node)
-            yield from (self._replace(node, text) for text in self._other_words(node) if text != self._source(node))
 
     def _other_operators(self, node: ast.expr) -> Iterator[Change]:
         match node:
