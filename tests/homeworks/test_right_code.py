@@ -215,3 +215,8 @@ def test_a_guard_inside_the_logarithm_costs_nothing(grade):
 def test_counting_a_step_after_its_choice_costs_nothing(grade):
     source = HILL.replace("(self.explorationProb, self.numIters", "(self.explorationProb, self.numIters - 1")
     assert grade(MOUNTAIN, source, "3b", "4a").score == 20
+
+
+def test_a_line_that_failed_earlier_is_not_said_to_have_stopped_the_script(grade):
+    [result] = grade(STOPPED, "import seaborn\n" + CAR, "learning").selected
+    assert "Read from main(): order = 5, alpha = 0.03, gamma = 0.97." in result.notes

@@ -51,7 +51,7 @@ class Rehearsal:
                 if isinstance(error, Enough):
                     break
                 if error:
-                    self._note_problem(error)
+                    self.problem = _described(error) or self.problem
             if not self.latest:
                 self._call_main(names)
         most = max(self._uses.values(), default=0)
@@ -67,14 +67,9 @@ class Rehearsal:
             if "main" in names:
                 names["main"]()
         except (SystemExit, Exception) as error:
-            self._note_problem(error)
+            self.problem = self.problem or _described(error)
             if not self.latest and not isinstance(error, SystemExit | TypeError | NameError | PermissionError):
                 raise
-
-    def _note_problem(self, error: BaseException) -> None:
-        is_normal_exit = isinstance(error, SystemExit) and not error.code
-        if not is_normal_exit:
-            self.problem = self.problem or f"{type(error).__name__}: {error}"
 
     def _intercept(self, names: dict[str, Any]) -> None:
         if isinstance(names.get("LinearSoftmax"), type):
@@ -107,7 +102,7 @@ class Rehearsal:
         return self.latest
 
     def _use(self, setting: Setting, episodes: int) -> None:
-        self.latest = setting
+        self.latest, self.problem = setting, ""  # whatever went wrong before, it did not stop the script
         self._uses[setting] = self._uses.pop(setting, 0) + episodes
 
     def _update(self, original: Any) -> Callable[..., None]:
@@ -152,6 +147,11 @@ class Rehearsal:
                     self.plotted = nearest
 
         return learning_curve
+
+
+def _described(error: BaseException) -> str:
+    is_normal_exit = isinstance(error, SystemExit) and not error.code
+    return "" if is_normal_exit else f"{type(error).__name__}: {error}"
 
 
 def _arguments(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
