@@ -106,10 +106,10 @@ class Diagnosis:
             ]
             if not candidates:
                 return None
-        confirmed = [
-            each for each in candidates if each not in self._with_signs(part) or self._shows_sign(each, conditions)
-        ]
-        return confirmed[0] if len(candidates) == 1 and confirmed else None
+        if len(candidates) > 1:
+            return None
+        [match] = candidates
+        return match if match not in self._with_signs(part) or self._shows_sign(match, conditions) else None
 
     def _shows_sign(self, mistake: Mistake, conditions: Conditions) -> bool:
         sign = load_signs(self._assignment)[mistake.id]
