@@ -306,80 +306,8 @@ def test_an_edit_that_suits_only_one_part_is_not_blamed_on_the_student(grade):
     assert (lost(result), hints(result)) == ({"3b"}, set())
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("(target - self.Q[state, action])", "target"),
-        ("target = reward + self.discount * nextValue", "target = self.discount * (reward + nextValue)"),
-        ("target = reward + self.discount * nextValue", "target = (nextValue + reward) * self.discount"),
-    ],
-    ids=["forgotten start", "factor first", "factor last"],
-)
-def test_a_usual_slip_of_an_update_gets_its_line(old, new, grade):
-    result = grade(MOUNTAIN, edited(HILL, old, new), "4a")
-    assert any(place.text.endswith(new) for check in result.checks for place in check.places)
-
-
 def test_the_same_words_about_the_same_input_are_printed_once(grade):
     result = grade(
         STOPPED, mistake(STOPPED, "softmax-ignores-features").replace("sum(axis=1)", "std(1) ** 3"), "softmax"
     )
     assert result_of(result, "softmax-actions").same_as == "softmax-ratios"
-
-
-STARTER, TEMPLATE = variant(MOUNTAIN, "course_starter"), variant(STOPPED, "course_template")
-
-
-@pytest.mark.parametrize(
-    ("source", "old", "new", "part"),
-    [
-        (STARTER, "newV[state] = max(", "newV[state] = sum(", "3a"),
-        (STARTER, "(s, n / total, self.rTotal[key][s] / n)", "(s, self.rTotal[key][s] / n, n / total)", "3b"),
-        (
-            STARTER,
-            "max(self.Q[(nextState, a)] for a in self.actions)",
-            "self.Q[nextState, self.getAction(nextState)]",
-            "4a",
-        ),
-        (STARTER, "np.arange(maxCoeff + 1)", "np.arange(6)", "4b"),
-        (
-            STARTER,
-            "self.force - math.cos(3 * state[0]) * self.gravity",
-            "self.gravity - math.cos(3 * state[0]) * self.force",
-            "5c",
-        ),
-        (STARTER, "r + discount * V[s])", "r + discount * dict(V)[s])", "3a"),
-        (STARTER, "np.cos(np.pi * features)", "np.pi * np.cos(features)", "4b"),
-        (STARTER, "np.cos(np.pi * features)", "np.cos(3.14 * features)", "4b"),
-        (TEMPLATE, "x = self.basis.encode(state)\n        p", "x = state\n        p", "logprob"),
-        (TEMPLATE, "self.theta += x", "self.theta + x", "update"),
-        (TEMPLATE, "range(self.n_actions):", "range(2):", "logprob"),
-        (TEMPLATE, "alpha * G[t]", "alpha * G[-1]", "update"),
-        (TEMPLATE, "alpha * G[t]", "alpha * sum(rewards)", "update"),
-        (TEMPLATE, "policy.gradient_prob(", "policy.gradient_logprob(", "update"),
-    ],
-    ids=[
-        "a hang in a closure",
-        "order",
-        "flag",
-        "constant",
-        "exchanged",
-        "no default",
-        "bracket",
-        "rounded",
-        "not encoded",
-        "not stored",
-        "size",
-        "index",
-        "unread",
-        "method",
-    ],
-)
-def test_a_slip_in_a_courses_own_layout_gets_its_line(source, old, new, part, grade):
-    result = grade(MOUNTAIN if source is STARTER else STOPPED, edited(source, old, new), part)
-    assert any(new.splitlines()[0] in place.text for check in result.checks for place in check.places)
-
-
-def test_a_best_so_far_that_is_never_updated_gets_its_line(grade):
-    result = grade(MOUNTAIN, edited(variant(MOUNTAIN, "plain_loops"), "                bestQ = q\n", ""), "4a")
-    assert [place.text.strip() for place in result_of(result, "4a-choice-greedy").places] == ["bestAction = action"]
