@@ -19,7 +19,7 @@ from autograder.submission.intake import is_code, receive
 from autograder.submission.upload import Upload
 
 if TYPE_CHECKING:
-    from autograder.grading.grader import Grader
+    from autograder.grader import Grader
 
 LOOK_EVERY = 0.015  # seconds
 
@@ -48,7 +48,7 @@ def main(prefixes: tuple[str, ...], only_list: bool, debugging: bool, watching: 
     if only_list:
         return _list(assignment, prefixes)
     with open_host(assignment, confined=False) as host:
-        from autograder.grading.grader import Grader
+        from autograder.grader import Grader
 
         grader = Grader(assignment, assignment.defaults, host)
         if watching:
@@ -64,7 +64,7 @@ def _check(grader: "Grader", prefixes: tuple[str, ...], *, debugging: bool = Fal
     grade = workings.grade
     print_grade(grade, lambda check: f"python grader.py {check.id}", _elsewhere(grader.assignment, grade.max_score))
     if debugging and workings.program:
-        from autograder.grading.debugger import debug
+        from autograder.running.debugger import debug
 
         for check in select(grader.checks, prefixes):
             if case := workings.explanations[check.id].case:

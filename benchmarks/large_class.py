@@ -11,13 +11,13 @@ import click
 from playwright.sync_api import sync_playwright
 
 from autograder.assignment.catalogue import load_mistakes, variant_paths
-from autograder.staff.classroom.adjustments import Adjustment
-from autograder.staff.classroom.fingerprints import Fingerprinter
-from autograder.staff.classroom.marks import marks_of
-from autograder.staff.classroom.publishing import publish
-from autograder.staff.classroom.similarity import Work, similar_pairs
-from autograder.staff.classroom.store import Saved, Store
-from autograder.staff.pool import Job, Task, grade_all
+from autograder.classroom.adjustments import Adjustment
+from autograder.classroom.fingerprints import Fingerprinter
+from autograder.classroom.marks import marks_of
+from autograder.classroom.pool import Job, Task, grade_all
+from autograder.classroom.publishing import publish
+from autograder.classroom.similarity import Work, similar_pairs
+from autograder.classroom.store import Saved, Store
 from autograder.submission.intake import reference_upload
 from autograder.submission.senders import Person, Submission
 from autograder.submission.upload import Source

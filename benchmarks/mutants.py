@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.solution import REGION
-from autograder.staff.pool import Job, Task, grade_all
+from autograder.classroom.pool import Job, Task, grade_all
 from autograder.submission.intake import reference_upload
 from benchmarks.measuring import HOMEWORKS
 from benchmarks.mutating import mutations

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import click
 
-from autograder.staff.pool import Job, grade_all
+from autograder.classroom.pool import Job, grade_all
 from autograder.staff.specimens import Specimens
 from benchmarks.measuring import HOMEWORKS
 

@@ -16,11 +16,11 @@ import click
 from autograder.assignment.catalogue import variant_paths
 from autograder.assignment.course import load_kit
 from autograder.assignment.definition import LoadedAssignment
-from autograder.grading.grader import Grader
+from autograder.classroom.pool import Job, Task, grade_all
+from autograder.grader import Grader
 from autograder.results import CheckResult, Grade
 from autograder.sandbox.hosts import open_host
 from autograder.staff.build import build_zips
-from autograder.staff.pool import Job, Task, grade_all
 from autograder.submission.intake import reference_upload
 from autograder.submission.upload import Upload
 from benchmarks.measuring import MOUNTAIN, STOPPED

@@ -6,7 +6,7 @@ import pytest
 from helpers import autograder, lay_out_gradescope, unzip, write
 
 from autograder.assignment.rubric import lay_over
-from autograder.grading.grader import Grader
+from autograder.grader import Grader
 from autograder.sandbox.hosts import open_host
 from autograder.submission.upload import Source, Upload
 

@@ -18,8 +18,8 @@ import tomli_w
 from autograder.assignment.catalogue import load_mistakes
 from autograder.assignment.course import Course
 from autograder.assignment.importing import FOLDERS
+from autograder.classroom.roster import open_class
 from autograder.files import ROOT
-from autograder.staff.classroom.roster import open_class
 
 TOY = Course(Path(__file__).with_name("toy_course")).load("toy")
 STOPPED, MOUNTAIN = Course(ROOT).load("stopped-car"), Course(ROOT).load("mountain-car")

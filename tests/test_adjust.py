@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from test_gradebooks import CELLS
 
 from autograder.assignment.rubric import lay_over
+from autograder.classroom.adjustments import read_adjustments
 from autograder.errors import CannotGrade
-from autograder.staff.classroom.adjustments import read_adjustments
 from autograder.submission.senders import Person, Submission
 
 RUBRIC = "written_points = 20\n[late]\nper_day = 0.1\ndue = 2027-03-13T23:59:00-08:00\n"

@@ -10,7 +10,7 @@ import autograder as api
 from autograder.assignment.checks import load_checks
 from autograder.assignment.course import Course
 from autograder.errors import CannotGrade
-from autograder.grading.grader import Grader
+from autograder.grader import Grader
 from autograder.sandbox.hosts import open_host
 from autograder.submission.upload import Source, Upload
 
@@ -227,7 +227,7 @@ def test_the_inputs_do_not_depend_on_what_else_is_imported(tmp_path):
         import sys
         from pathlib import Path
         from autograder.assignment import checks, course
-        from autograder.grading.inputs import Inputs
+        from autograder.running.inputs import Inputs
         __import__(sys.argv[1])
         assignment = course.Course(Path.cwd()).load("hw")
         print(Inputs(assignment.defaults).usual(checks.load_checks(assignment, assignment.defaults)[0]))

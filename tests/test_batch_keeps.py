@@ -6,8 +6,8 @@ import shutil
 import pytest
 from helpers import FIRST_RELEASE, MOUNTAIN, TOY, autograder, batch, blank, grades, roster, solution, write, zipped
 
+from autograder.classroom.store import Store, open_store
 from autograder.errors import CannotGrade
-from autograder.staff.classroom.store import Store, open_store
 
 RIGHT, BLANK = solution(TOY), blank(TOY)
 

@@ -11,8 +11,8 @@ from helpers import batch, grades, roster, write, zipped
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from autograder.classroom.gradebook import Gradebook
 from autograder.errors import CannotGrade
-from autograder.staff.classroom.gradebook import Gradebook
 from autograder.submission.downloads import from_download
 from autograder.submission.entries import Entry
 from autograder.submission.senders import Person, Submission

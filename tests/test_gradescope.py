@@ -6,7 +6,7 @@ from accidents import RIGHT, as_totals, in_totals
 from helpers import ONE_CORE, TOY, all_text, blank, mistake, module_of, python, read_results, run, run_autograder
 
 from autograder.assignment.checks import load_checks
-from autograder.grading.inputs import Inputs
+from autograder.running.inputs import Inputs
 
 
 def test_a_complete_result_comes_before_the_timeout(gradescope):

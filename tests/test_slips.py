@@ -22,8 +22,8 @@ from helpers import (
     write,
 )
 
-from autograder.grading.slips import topped_up
-from autograder.grading.symptoms import symptom
+from autograder.feedback.symptoms import symptom
+from autograder.scoring.slips import topped_up
 
 SUM = "total = number + decay * total"
 SIGN = edited(RIGHT, SUM, "total = number - decay * total")

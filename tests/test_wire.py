@@ -15,7 +15,7 @@ from autograder.assignment.checks import load_checks
 from autograder.assignment.importing import FOLDERS
 from autograder.assignment.rubric import Limits
 from autograder.errors import Failure, Misuse, Refusal
-from autograder.grading.runner import Runner
+from autograder.running.runner import Runner
 from autograder.sandbox import wire
 from autograder.sandbox.connection import Connection, from_handle
 from autograder.sandbox.hosts import Host, Process

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from autograder.assignment.rubric import Rubric
-from autograder.grading import policy
+from autograder.scoring import policy
 from autograder.submission.metadata import Ledger, Metadata, ledger_in
 
 Results = dict[str, Any]

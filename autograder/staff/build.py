@@ -16,8 +16,8 @@ from autograder.assignment.rubric import Rubric, as_table
 from autograder.assignment.solution import blank_file
 from autograder.errors import CannotGrade
 from autograder.files import PACKAGE, ROOT, files_under, write_atomically
-from autograder.grading.diagnosis import KIT_CAUSES
-from autograder.grading.grader import Grader
+from autograder.grader import Grader
+from autograder.repair.diagnosis import KIT_CAUSES
 from autograder.reports.gradescope import results_json
 from autograder.results import total
 from autograder.sandbox.hosts import open_host
@@ -74,7 +74,7 @@ def _gradescope_files(grader: Grader, blank: bytes) -> Files:
 
 
 def _student_files(assignment: LoadedAssignment, rubric: Rubric, checks: list[Check], blank: bytes) -> Files:
-    """The public folder, the engine without its staff subpackage, and what a kit must know of the rest."""
+    """The public folder, the engine without what only staff use, and what a kit must know of the rest."""
     settings = as_table(rubric)
     del settings["seed"]
     if rubric.hints != "everywhere":
@@ -86,7 +86,7 @@ def _student_files(assignment: LoadedAssignment, rubric: Rubric, checks: list[Ch
     own, common = files_under(assignment.template_dir), files_under(Path(__file__).with_name("kit_files"))
     tasks = own.pop("TASKS.md", f"# {assignment.name}\n\nFill in `{assignment.upload}`.\n\n{{points}}\n".encode())
     readme = [tasks.replace(b"{points}", _points_table(assignment, rubric, checks).encode()), own.pop("README.md", b"")]
-    generated = _inside("autograder", files_under(PACKAGE, leaving_out=["bundled", "staff"])) | common
+    generated = _inside("autograder", files_under(PACKAGE, leaving_out=["bundled", "classroom", "staff"])) | common
     generated |= {
         KIT_FILE: tomli_w.dumps(built).encode(),
         "requirements.txt": requirements(assignment.libraries).encode(),

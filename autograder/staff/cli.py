@@ -56,7 +56,7 @@ def grade(
     loaded = Course.at(course).load(assignment)
     rubric = loaded.rubric(rubric_file)
     with open_host(loaded, confined=not trusted) as host:
-        from autograder.grading.grader import Grader
+        from autograder.grader import Grader
         from autograder.reports.gradescope import results_json, write_json
         from autograder.reports.terminal import print_grade, progress_line
 
@@ -158,7 +158,7 @@ def batch(
     assignment: str, path: Path, course: Path | None, rubric_file: Path | None, trusted: bool, **options: Any
 ) -> int:
     """Grade a class: a download from Gradescope, Canvas, Moodle or Blackboard, or a folder of submissions."""
-    from autograder.staff.classroom.batch import Options, grade_class
+    from autograder.classroom.batch import Options, grade_class
 
     loaded = Course.at(course).load(assignment)
     if rubric_file:

@@ -25,7 +25,7 @@ START = time.monotonic()
 
 def prove(assignment: LoadedAssignment) -> None:
     with open_host(assignment, confined=True) as host:
-        from autograder.grading.grader import Grader
+        from autograder.grader import Grader
         from autograder.staff.prepared import save_prepared
 
         grader = Grader(assignment, assignment.defaults, host)
@@ -58,7 +58,7 @@ def run(assignment: LoadedAssignment, root: Path) -> None:
 def _grade(assignment: LoadedAssignment, root: Path) -> Grade:
     secrets = [root / "results" / "results.json", root / "submission", root / "submission_metadata.json"]
     with open_host(assignment, confined=True, secrets=secrets) as host:
-        from autograder.grading.grader import Grader
+        from autograder.grader import Grader
         from autograder.staff.prepared import use_prepared
 
         use_prepared(grader := Grader(assignment, assignment.defaults, host))

@@ -6,8 +6,8 @@ import msgspec
 
 from autograder.assignment.definition import LoadedAssignment
 from autograder.files import ROOT, files_under, write_atomically
-from autograder.grading.diagnosis import Knowledge
-from autograder.grading.grader import Grader
+from autograder.grader import Grader
+from autograder.repair.diagnosis import Knowledge
 
 
 class Prepared(msgspec.Struct):

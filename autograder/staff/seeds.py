@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.rubric import Rubric
+from autograder.classroom.pool import Job, grade_all
 from autograder.reports.terminal import open_console
-from autograder.staff.pool import Job, grade_all
 from autograder.staff.specimens import Specimens, failed_checks
 
 

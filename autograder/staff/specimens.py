@@ -9,8 +9,8 @@ from autograder.assignment.checks import load_checks, select
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.rubric import Rubric, read_toml
 from autograder.assignment.solution import BLANK, marked_functions, outline, with_body
+from autograder.classroom.pool import Task
 from autograder.results import Grade
-from autograder.staff.pool import Task
 from autograder.submission.intake import reference_upload
 
 REFERENCE = "the reference"

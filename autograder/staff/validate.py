@@ -11,9 +11,9 @@ from autograder.assignment.checks import Check
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.rubric import Rubric
 from autograder.assignment.solution import BLANK, blank_file
+from autograder.classroom.pool import Job, Task, grade_all
 from autograder.reports.terminal import open_console
 from autograder.results import Grade, total
-from autograder.staff.pool import Job, Task, grade_all
 from autograder.staff.specimens import REFERENCE, Specimens, failed_checks
 
 BLANK_FILE = "the blank file"

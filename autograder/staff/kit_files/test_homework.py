@@ -8,7 +8,7 @@ import pytest
 from autograder.assignment.checks import load_checks, select
 from autograder.assignment.course import load_kit
 from autograder.files import ROOT
-from autograder.grading.grader import Grader
+from autograder.grader import Grader
 from autograder.kit import kit_upload
 from autograder.results import Grade
 from autograder.sandbox.hosts import open_host

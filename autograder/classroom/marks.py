@@ -3,10 +3,10 @@
 from datetime import timedelta
 
 from autograder.assignment.rubric import Rubric
-from autograder.grading import policy
+from autograder.classroom.adjustments import Adjustment
 from autograder.reports.records import Mark
 from autograder.results import Grade, total
-from autograder.staff.classroom.adjustments import Adjustment
+from autograder.scoring import policy
 from autograder.submission.senders import Submission
 
 NO_TIME = "Its time of submission is not known, so no late penalty was applied. Give days_late with --adjust."

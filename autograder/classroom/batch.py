@@ -5,20 +5,15 @@ from pathlib import Path
 
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.rubric import Rubric
-from autograder.errors import CannotGrade
-from autograder.files import write_atomically
-from autograder.reports.class_csv import grades_csv
-from autograder.reports.records import Mark
-from autograder.reports.terminal import open_console
-from autograder.results import printable
-from autograder.staff.classroom.adjustments import Adjustment, Seat, read_adjustments
-from autograder.staff.classroom.gradebook import Gradebook
-from autograder.staff.classroom.marks import marks_of
-from autograder.staff.classroom.merging import merged
-from autograder.staff.classroom.publishing import publish
-from autograder.staff.classroom.regrading import grade_changed, grader_fingerprint
-from autograder.staff.classroom.roster import open_class
-from autograder.staff.classroom.store import (
+from autograder.classroom.adjustments import Adjustment, Seat, read_adjustments
+from autograder.classroom.gradebook import Gradebook
+from autograder.classroom.marks import marks_of
+from autograder.classroom.merging import merged
+from autograder.classroom.pool import Job
+from autograder.classroom.publishing import publish
+from autograder.classroom.regrading import grade_changed, grader_fingerprint
+from autograder.classroom.roster import open_class
+from autograder.classroom.store import (
     GRADEBOOK,
     GRADES,
     REPORT,
@@ -28,7 +23,12 @@ from autograder.staff.classroom.store import (
     page_name,
     results_name,
 )
-from autograder.staff.pool import Job
+from autograder.errors import CannotGrade
+from autograder.files import write_atomically
+from autograder.reports.class_csv import grades_csv
+from autograder.reports.records import Mark
+from autograder.reports.terminal import open_console
+from autograder.results import printable
 from autograder.submission.senders import Submission
 
 

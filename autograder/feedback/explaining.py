@@ -10,14 +10,14 @@ from hypothesis.errors import HypothesisException
 from autograder.assignment.catalogue import Mistake
 from autograder.authoring.expectations import show
 from autograder.errors import Absent, Failure, Halted
-from autograder.grading.findings import Finding, Findings, Inquiry
-from autograder.grading.inputs import Case
-from autograder.grading.mismatches import edition_note
-from autograder.grading.runner import Miss, Outcome
-from autograder.grading.schedule import Outcomes, failed_parts
-from autograder.grading.symptoms import signature, symptom
-from autograder.grading.trial import Trial
+from autograder.feedback.symptoms import signature, symptom
+from autograder.repair.findings import Finding, Findings, Inquiry
+from autograder.repair.mismatches import edition_note
 from autograder.results import Place, printable
+from autograder.running.inputs import Case
+from autograder.running.runner import Miss, Outcome
+from autograder.running.schedule import Outcomes, failed_parts
+from autograder.running.trial import Trial
 from autograder.sandbox.program import Program
 from autograder.sandbox.sessions import BrokenReference, Conditions
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.solution import outline
-from autograder.grading.mending import Edit
+from autograder.repair.mending import Edit
 from autograder.sandbox.program import Program
 
 

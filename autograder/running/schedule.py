@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from autograder.assignment.checks import Check, stand_ins
 from autograder.assignment.definition import LoadedAssignment
 from autograder.errors import Absent, Halted
-from autograder.grading.inputs import Case
-from autograder.grading.runner import Miss, Outcome, Runner
-from autograder.grading.trial import Progress
+from autograder.running.inputs import Case
+from autograder.running.runner import Miss, Outcome, Runner
+from autograder.running.trial import Progress
 from autograder.sandbox.sessions import Conditions
 
 Outcomes = dict[str, Outcome]  # by the check's name

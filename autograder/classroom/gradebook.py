@@ -7,10 +7,10 @@ from pathlib import Path
 
 import msgspec
 
+from autograder.classroom.adjustments import Seat
+from autograder.classroom.directory import Directory
+from autograder.classroom.tables import Row, heading, number_in, read_table, with_cell
 from autograder.errors import CannotGrade
-from autograder.staff.classroom.adjustments import Seat
-from autograder.staff.classroom.directory import Directory
-from autograder.staff.classroom.tables import Row, heading, number_in, read_table, with_cell
 from autograder.submission.senders import Person, Submission
 
 PARTICIPANT = re.compile(r"\D+(\d+)")  # in the site's language

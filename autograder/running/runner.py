@@ -10,8 +10,8 @@ from hypothesis.errors import Flaky, InvalidArgument, Unsatisfiable, Unsatisfied
 from autograder.assignment.checks import Arguments, Check
 from autograder.assignment.rubric import Rubric
 from autograder.errors import Absent, CannotGrade, Failure, Halted, HostTrouble
-from autograder.grading.inputs import Case, Inputs, explore, seed_of
-from autograder.grading.trial import Progress, Trial, Unusable
+from autograder.running.inputs import Case, Inputs, explore, seed_of
+from autograder.running.trial import Progress, Trial, Unusable
 from autograder.sandbox.sessions import Conditions
 
 SHRINK_CALLS = 120  # a count, not a time, so that the same file always gets the same report

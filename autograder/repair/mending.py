@@ -13,10 +13,10 @@ from hypothesis.errors import HypothesisException
 
 from autograder.assignment.checks import Check
 from autograder.errors import Absent, Failure, Halted, Refusal
-from autograder.grading.inputs import Case
-from autograder.grading.runner import Outcome
-from autograder.grading.schedule import Schedule
-from autograder.grading.trial import Trial
+from autograder.running.inputs import Case
+from autograder.running.runner import Outcome
+from autograder.running.schedule import Schedule
+from autograder.running.trial import Trial
 from autograder.sandbox.loading import prepare
 from autograder.sandbox.requests import CountLoops, NextEdit, StartSearch
 from autograder.sandbox.sessions import BrokenReference, Conditions

@@ -14,7 +14,7 @@ from autograder.assignment.checks import Check
 from autograder.assignment.rubric import Rubric
 from autograder.authoring.fixtures import Report
 from autograder.errors import CannotGrade, Crashed, Failure, HostTrouble
-from autograder.grading.inputs import Case
+from autograder.running.inputs import Case
 from autograder.sandbox.remote import Student
 from autograder.sandbox.sessions import BrokenReference, Conditions, ReferenceSession, Session, WorkerPool
 

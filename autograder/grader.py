@@ -9,16 +9,14 @@ from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.importing import FOLDERS
 from autograder.assignment.rubric import Limits, Rubric
 from autograder.errors import CannotConfine, CannotGrade, Failure, HostTrouble, Refusal
-from autograder.grading.diagnosis import Diagnosis
-from autograder.grading.explaining import Explanation, explain
-from autograder.grading.findings import Inquiry
-from autograder.grading.mismatches import edition_note, spelling
-from autograder.grading.runner import Runner
-from autograder.grading.schedule import Schedule
-from autograder.grading.scoring import Phase, score, unscored
-from autograder.grading.second_runs import second_runs
-from autograder.grading.trial import Progress
+from autograder.feedback.explaining import Explanation, explain
+from autograder.repair.diagnosis import Diagnosis
+from autograder.repair.findings import Inquiry
+from autograder.repair.mismatches import edition_note, spelling
 from autograder.results import Grade, Status, printable
+from autograder.running.runner import Runner
+from autograder.running.schedule import Schedule
+from autograder.running.trial import Progress
 from autograder.sandbox.clock import CLOCK
 from autograder.sandbox.connection import Connection
 from autograder.sandbox.hosts import Host, usable_cores
@@ -26,6 +24,8 @@ from autograder.sandbox.loading import prepare
 from autograder.sandbox.program import Program
 from autograder.sandbox.requests import TryBreaches
 from autograder.sandbox.sessions import Conditions
+from autograder.scoring.scoring import Phase, score, unscored
+from autograder.scoring.second_runs import second_runs
 from autograder.submission.intake import reference_upload
 from autograder.submission.upload import Upload
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from autograder.assignment.catalogue import Mistake
 from autograder.assignment.rubric import Rubric
-from autograder.grading.findings import Finding
+from autograder.repair.findings import Finding
 
 
 def slip_shares(findings: Iterable[Finding], rubric: Rubric) -> list[float]:

@@ -15,7 +15,7 @@ from autograder.assignment.checks import Check
 from autograder.assignment.definition import LoadedAssignment
 from autograder.authoring.fixtures import Report
 from autograder.errors import Failure, Misuse
-from autograder.grading.inputs import Case
+from autograder.running.inputs import Case
 from autograder.sandbox import wire
 from autograder.sandbox.connection import from_handle, pickled
 from autograder.sandbox.program import Program

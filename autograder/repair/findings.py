@@ -8,11 +8,11 @@ from hypothesis.errors import HypothesisException
 from autograder.assignment.catalogue import Mistake
 from autograder.assignment.checks import Check, stand_ins
 from autograder.errors import Absent, Failure, Halted
-from autograder.grading.diagnosis import Diagnosis
-from autograder.grading.mending import Mend, find_mends, find_one_edit, with_mends
-from autograder.grading.mismatches import Mismatch, edition_note, mismatch_in
-from autograder.grading.runner import Outcome
-from autograder.grading.schedule import Outcomes, Schedule, failed_parts
+from autograder.repair.diagnosis import Diagnosis
+from autograder.repair.mending import Mend, find_mends, find_one_edit, with_mends
+from autograder.repair.mismatches import Mismatch, edition_note, mismatch_in
+from autograder.running.runner import Outcome
+from autograder.running.schedule import Outcomes, Schedule, failed_parts
 from autograder.sandbox.requests import Write
 from autograder.sandbox.sessions import BrokenReference, Conditions
 

@@ -12,9 +12,9 @@ from itertools import combinations
 
 import numpy as np
 
+from autograder.classroom.fingerprints import Fingerprint
 from autograder.reports.records import Pair
 from autograder.results import Grade
-from autograder.staff.classroom.fingerprints import Fingerprint
 from autograder.submission.senders import Submission
 
 ENOUGH = 70  # windows that only the two have; about six lines of code

@@ -12,7 +12,7 @@ from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.rubric import Limits
 from autograder.authoring.fixtures import Probe
 from autograder.errors import CannotGrade, Failure, Halted, HostTrouble, OutOfTime
-from autograder.grading.runner import Runner
+from autograder.running.runner import Runner
 from autograder.sandbox.loading import prepare
 from autograder.sandbox.program import Program
 from autograder.sandbox.remote import Student

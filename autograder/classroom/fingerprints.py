@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.solution import BEGIN, END, marked_functions
-from autograder.grading.mismatches import spelling
+from autograder.repair.mismatches import spelling
 from autograder.submission.upload import Source
 
 WINDOW = 12  # syntax nodes in a row, which is about one short statement

@@ -6,12 +6,12 @@ from typing import Any
 from autograder.assignment.checks import Check
 from autograder.assignment.rubric import Rubric
 from autograder.errors import Absent, Crashed, Failure, Halted
-from autograder.grading.explaining import Explanation
-from autograder.grading.findings import Findings
-from autograder.grading.runner import Outcome
-from autograder.grading.schedule import Outcomes
-from autograder.grading.slips import kept_share, slip_shares, topped_up
+from autograder.feedback.explaining import Explanation
+from autograder.repair.findings import Findings
 from autograder.results import CheckResult, Hint, Status, printable
+from autograder.running.runner import Outcome
+from autograder.running.schedule import Outcomes
+from autograder.scoring.slips import kept_share, slip_shares, topped_up
 
 FAULT = "The grader itself went wrong in this check. That is not your fault: please tell the course staff."
 

@@ -27,7 +27,7 @@ from autograder.sandbox.hosts import open_host, usable_cores
 from autograder.submission.upload import Upload
 
 if TYPE_CHECKING:
-    from autograder.grading.grader import Grader
+    from autograder.grader import Grader
 
 _grader: "Grader | None" = None  # this job's
 
@@ -99,7 +99,7 @@ def _grade(job: Job, task: Task) -> Grade:
     if _grader is None:
         assignment = job.course.load(job.assignment)
         host = open_host(assignment, confined=job.confined, secrets=job.secrets)
-        from autograder.grading.grader import Grader
+        from autograder.grader import Grader
 
         _grader = Grader(assignment, msgspec.json.decode(job.rubric, type=assignment.rubric_type), host, lanes=1)
     if task.seed is not None and (_grader.rubric.seed, _grader.rubric.public_seed) != (task.seed, task.seed):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.assignment.rubric import Rubric
-from autograder.staff.classroom.directory import Directory
-from autograder.staff.classroom.tables import Row, Table, heading, number_in, read_table
+from autograder.classroom.directory import Directory
+from autograder.classroom.tables import Row, Table, heading, number_in, read_table
 from autograder.submission.senders import Submission
 
 Seat = tuple[str, int]  # a submission's name, and a person's place among its people

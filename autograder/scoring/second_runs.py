@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from autograder.assignment.rubric import Rubric
-from autograder.grading.findings import Findings
-from autograder.grading.mending import with_mends
-from autograder.grading.schedule import Outcomes, Schedule
-from autograder.grading.slips import kept_share, slip_shares
+from autograder.repair.findings import Findings
+from autograder.repair.mending import with_mends
+from autograder.running.schedule import Outcomes, Schedule
 from autograder.sandbox.sessions import Conditions
+from autograder.scoring.slips import kept_share, slip_shares
 
 
 def second_runs(

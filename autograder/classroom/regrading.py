@@ -8,9 +8,9 @@ import msgspec
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.libraries import requirements
 from autograder.assignment.rubric import Attempts, Late, Rubric
+from autograder.classroom.pool import Job, Task, grade_all
+from autograder.classroom.store import Saved, Store
 from autograder.files import PACKAGE, files_under
-from autograder.staff.classroom.store import Saved, Store
-from autograder.staff.pool import Job, Task, grade_all
 from autograder.submission.intake import receive
 from autograder.submission.senders import Received
 from autograder.submission.upload import Upload

@@ -4,14 +4,14 @@ from collections import defaultdict
 
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.rubric import Rubric
+from autograder.classroom.fingerprints import Fingerprinter
+from autograder.classroom.similarity import Work, similar_pairs
+from autograder.classroom.store import REPORT, SIMILAR, Store, page_name
 from autograder.files import write_atomically
 from autograder.reports.class_csv import as_csv
 from autograder.reports.class_page import class_page
 from autograder.reports.feedback_page import feedback_page
 from autograder.reports.records import Mark, Result
-from autograder.staff.classroom.fingerprints import Fingerprinter
-from autograder.staff.classroom.similarity import Work, similar_pairs
-from autograder.staff.classroom.store import REPORT, SIMILAR, Store, page_name
 
 
 def publish(

@@ -1,0 +1,1 @@
+"""From faults to words. Nothing here can change a score, even by failing."""

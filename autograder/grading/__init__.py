@@ -1,1 +1,0 @@
-"""Running the checks, explaining the failures, and scoring."""
