@@ -23,13 +23,13 @@ from autograder.sandbox.hosts import Host, usable_cores
 from autograder.sandbox.loading import prepare
 from autograder.sandbox.program import Program
 from autograder.sandbox.requests import TryBreaches
-from autograder.sandbox.sessions import Conditions
+from autograder.sandbox.sessions import RunConfig
 from autograder.scoring.scoring import Phase, score, unscored
 from autograder.scoring.second_runs import second_runs
 from autograder.submission.intake import reference_upload
 from autograder.submission.upload import Upload
 
-MAX_LANES = 2  # checks that run at once. The memory ceiling rests on this, so it doesn't grow with the host.
+MAX_CONCURRENCY = 2  # checks that run at once. The memory ceiling rests on this, so it doesn't grow with the host.
 VISIBLE_SHARE = 0.75  # of the time allowed, so that slow visible checks leave some for the hidden ones
 TRIES = 2  # when the host kills a worker
 HOST_FAULT = "The grading machine kept stopping the grader. That is not your fault: please try again."
@@ -47,12 +47,14 @@ class Workings:
 class Grader:
     """Made once, and then used for any number of uploads, one at a time."""
 
-    def __init__(self, assignment: LoadedAssignment, rubric: Rubric, host: Host, lanes: int | None = None) -> None:
+    def __init__(
+        self, assignment: LoadedAssignment, rubric: Rubric, host: Host, concurrency: int | None = None
+    ) -> None:
         self.assignment, self.rubric, self.host = assignment, rubric, host
         self._all_checks = load_checks(assignment, rubric)
         self.checks = select(self._all_checks, ())
-        self._lanes = lanes or min(usable_cores(), MAX_LANES)
-        self.runner = Runner(rubric, self._lanes)
+        self._concurrency = concurrency or min(usable_cores(), MAX_CONCURRENCY)
+        self.runner = Runner(rubric, self._concurrency)
         self._reference: Program | None = None
         if host.secrets is not None:
             self._prove_confinement()
@@ -63,7 +65,7 @@ class Grader:
             self._reference = prepare(host, reference_upload(assignment).sources, Limits(), float("inf"), trusted=True)
         except Refusal as refusal:
             raise CannotGrade(f"The reference solution is broken. {refusal}") from None
-        as_reference = Conditions(host, self._reference, rubric.limits, reference=self._reference).for_reference()
+        as_reference = RunConfig(host, self._reference, rubric.limits, reference=self._reference).for_reference()
         self.diagnosis = Diagnosis(assignment, self.runner, as_reference)
         if unknown := rubric.credit.keys() - {mistake.id for mistake in self.diagnosis.knowledge.mistakes}:
             raise CannotGrade(
@@ -121,12 +123,12 @@ class Grader:
     ) -> Workings:
         selected, start = select(self._all_checks, only), CLOCK.now()
         program = self._load(upload, start + seconds / 2)
-        schedule = Schedule(self.assignment, self.runner, self._lanes, progress)
+        schedule = Schedule(self.assignment, self.runner, self._concurrency, progress)
         phases: list[Phase] = []
         # All that a student will see is settled before any hidden input exists, so none can be carried into view.
         for share in (VISIBLE_SHARE, 1.0):
-            conditions = Conditions(self.host, program, self.rubric.limits, start + share * seconds, 0, self._reference)
-            phases.append(self._phase(schedule, selected, conditions, phases[0] if phases else None, explaining))
+            config = RunConfig(self.host, program, self.rubric.limits, start + share * seconds, 0, self._reference)
+            phases.append(self._phase(schedule, selected, config, phases[0] if phases else None, explaining))
         results = score(phases, self.rubric)
         checks = [
             results[check.id] if check in selected else unscored(check, "skipped", "Not selected.")
@@ -138,7 +140,7 @@ class Grader:
         return Workings(grade, program, phases[0].explanations)
 
     def _phase(
-        self, schedule: Schedule, selected: list[Check], conditions: Conditions, visible: Phase | None, explaining: bool
+        self, schedule: Schedule, selected: list[Check], config: RunConfig, visible: Phase | None, explaining: bool
     ) -> Phase:
         """The visible one, or after that the hidden one."""
         hidden, earlier = visible is not None, visible or Phase({})
@@ -146,14 +148,14 @@ class Grader:
         # What a hidden check scores depends on how the visible checks of its part went.
         parts = {check.part for check in selected if check.hidden and not hidden}
         wanted = [check for check in checks if check in selected or (check.part in parts and not check.is_long)]
-        unordered = schedule.run_phase(checks, wanted, conditions, earlier.outcomes)
+        unordered = schedule.run_phase(checks, wanted, config, earlier.outcomes)
         outcomes = {check.id: unordered[check.id] for check in checks if check.id in unordered}
         if not explaining:
             return Phase(outcomes)
-        inquiry = Inquiry(schedule, self.diagnosis, conditions, earlier.outcomes | outcomes, hidden, earlier.findings)
+        inquiry = Inquiry(schedule, self.diagnosis, config, earlier.outcomes | outcomes, hidden, earlier.findings)
         findings = inquiry.findings()
         shown = {name: outcome for name, outcome in outcomes.items() if outcome.check in selected}
-        again = second_runs(schedule, self.rubric, shown, [earlier.findings, findings], conditions)
+        again = second_runs(schedule, self.rubric, shown, [earlier.findings, findings], config)
         return Phase(outcomes, findings, explain(inquiry, findings, shown, earlier.explanations), again)
 
     def _load(self, upload: Upload, deadline: float) -> Program:

@@ -154,7 +154,7 @@ def grader(tmp_path_factory):
     public = "".join(as_test(name, *check[:2], *check[4:]) for name, check in CHECKS.items())
     assignment = course_with(tmp_path_factory.mktemp("course"), public).load("hw")
     with open_host(assignment, confined=True) as host:
-        yield Grader(assignment, assignment.defaults, host, lanes=1)
+        yield Grader(assignment, assignment.defaults, host, concurrency=1)
 
 
 @pytest.mark.parametrize("name", CHECKS)

@@ -23,7 +23,7 @@ from autograder.sandbox.loading import prepare
 from autograder.sandbox.orders import Ending
 from autograder.sandbox.program import Program
 from autograder.sandbox.requests import Read
-from autograder.sandbox.sessions import Conditions
+from autograder.sandbox.sessions import RunConfig
 from autograder.submission.upload import Source
 
 SOURCES = (Source("f.py", b"x = 1"),)
@@ -103,7 +103,7 @@ def test_no_well_formed_reply_breaks_a_check(chosen, value):
     assignment, check = chosen
     FOLDERS.enter(assignment.template_dir, assignment.reference_dir)
     host = Scripted(returned([]) + returned(value) * 3)
-    assert not RUNNER.run(check, Conditions(host, Program(SOURCES), Limits()), print).is_fault
+    assert not RUNNER.run(check, RunConfig(host, Program(SOURCES), Limits()), print).is_fault
 
 
 def test_a_forged_first_load_cannot_break_the_judge():

@@ -13,6 +13,7 @@ from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.importing import FOLDERS, refuse
 from autograder.assignment.rubric import Rubric
 from autograder.errors import CannotGrade
+from autograder.internals import given_of
 
 FIXTURES = ("student", "reference", "workers", "rubric", "rng", "report", "set_leaderboard_value", "set_score")
 Arguments = dict[str, Any]
@@ -107,15 +108,13 @@ def _tests_in(module: ModuleType, *, hidden: bool) -> list[Check]:
 
 
 def _as_check(name: str, test: Any, hidden: bool) -> Check:
-    given = getattr(test, "hypothesis", None)
-    function = given.inner_test if given else test
+    given = given_of(test)
+    function: Any = given.function
     while "gradescope_utils" in function.__code__.co_filename:  # its wrappers keep scores on the function
         function = function.__wrapped__
-    strategies = given._given_kwargs if given else {}
     parameters = _parameters(name, test, function)
-    supplied = {*strategies, *parameters[0]}
+    supplied = {*given.strategies, *parameters[0]}
     column = getattr(test, "__leaderboard_column__", None)
-    examples = getattr(test, "hypothesis_explicit_examples", ())
     check = Check(
         id=str(getattr(test, "__number__", name.removeprefix("test_").replace("_", "-"))),
         title=" ".join((test.__doc__ or "").strip().split("\n\n")[0].split()),
@@ -124,9 +123,9 @@ def _as_check(name: str, test: Any, hidden: bool) -> Check:
         function=function,
         fixtures=tuple(each for each in inspect.signature(function).parameters if each not in supplied),
         parameters=parameters,
-        strategies=strategies,
-        cases=test._hypothesis_internal_use_settings.max_examples if given else 0,
-        examples=tuple(dict(zip(strategies, each.args, strict=False)) | each.kwargs for each in examples),
+        strategies=given.strategies,
+        cases=given.cases,
+        examples=given.examples,
         patience=getattr(test, "patience", 1),
         needs=getattr(test, "needs", ()),
         leaderboard=(column, test.__leaderboard_sort_order__) if column else None,

@@ -1,6 +1,5 @@
 """Importing an author's modules. Every assignment has a `checks`, so only one can be importable at a time."""
 
-import ast
 import importlib
 import os
 import sys
@@ -8,9 +7,10 @@ import traceback
 from importlib.machinery import FileFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from autograder.errors import CannotGrade
+from autograder.internals import compile_with_assertions
 
 
 class _AssertionLoader(SourceFileLoader):
@@ -20,19 +20,7 @@ class _AssertionLoader(SourceFileLoader):
         source = self.get_data(self.path)
         if b"assert" not in source:  # importing pytest takes longer than most checks do
             return super().get_code(fullname)
-        from _pytest.assertion import rewrite, util
-
-        util._reprcompare = _compare
-        rewrite.rewrite_asserts(tree := ast.parse(source, self.path), source, self.path)
-        return compile(tree, self.path, "exec", dont_inherit=True)
-
-
-def _compare(op: str, left: object, right: object) -> str | None:
-    from _pytest.assertion import util
-
-    style: Any = {"verbose": 0, "highlighter": util.dummy_highlighter, "assertion_text_diff_style": "ndiff"}
-    lines = [line for line in util.assertrepr_compare(op, left, right, **style) if not line.startswith("Use -v")]
-    return "\n~".join(line.replace("\n", "\\n") for line in lines[:20]).replace("%", "%%") or None
+        return compile_with_assertions(source, self.path)
 
 
 def _folder_of(module: str) -> str | None:

@@ -101,10 +101,10 @@ def _grade(job: Job, task: Task) -> Grade:
         host = open_host(assignment, confined=job.confined, secrets=job.secrets)
         from autograder.grader import Grader
 
-        _grader = Grader(assignment, msgspec.json.decode(job.rubric, type=assignment.rubric_type), host, lanes=1)
+        _grader = Grader(assignment, msgspec.json.decode(job.rubric, type=assignment.rubric_type), host, concurrency=1)
     if task.seed is not None and (_grader.rubric.seed, _grader.rubric.public_seed) != (task.seed, task.seed):
         rubric = msgspec.structs.replace(_grader.rubric, seed=task.seed, public_seed=task.seed)
-        _grader = type(_grader)(_grader.assignment, rubric, _grader.host, lanes=1)
+        _grader = type(_grader)(_grader.assignment, rubric, _grader.host, concurrency=1)
     try:
         return _grader.grade(task.upload, task.only, explaining=task.seed is None)
     except Exception:

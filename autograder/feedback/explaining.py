@@ -19,7 +19,7 @@ from autograder.running.runner import Miss, Outcome
 from autograder.running.schedule import Outcomes, failed_parts
 from autograder.running.trial import Trial
 from autograder.sandbox.program import Program
-from autograder.sandbox.sessions import BrokenReference, Conditions
+from autograder.sandbox.sessions import BrokenReference, RunConfig
 
 MOST_PLACES = 4  # a longer list would tell the student nothing
 SYMPTOM_CASES = 12
@@ -65,7 +65,7 @@ def explain(
         if isinstance(miss.failure, Absent) or (finding and finding.mismatch):
             found[name] = brief
         else:
-            as_run = finding.conditions if finding and name in finding.failed else inquiry.conditions
+            as_run = finding.config if finding and name in finding.failed else inquiry.config
             full = _in_full(inquiry, brief, outcome, miss, as_run)
             if twin := next((other for other, each in known.items() if _says_the_same(full, each)), None):
                 full = replace(brief, same_as=twin)
@@ -85,7 +85,7 @@ def _adds_a_hint(later: Explanation, first: Explanation) -> bool:
 
 
 def _in_brief(inquiry: Inquiry, outcome: Outcome, miss: Miss, finding: Finding | None) -> Explanation:
-    check, program, failure = outcome.check, inquiry.conditions.program, miss.failure
+    check, program, failure = outcome.check, inquiry.config.program, miss.failure
     is_whole, solution = isinstance(failure, Absent) or failure.line, program.sources[0].name
     brief = Explanation(
         failure.message if is_whole else failure.message.partition("\n")[0], _notes(inquiry, outcome, finding)
@@ -99,7 +99,7 @@ def _in_brief(inquiry: Inquiry, outcome: Outcome, miss: Miss, finding: Finding |
         )
     mistake = finding.mistakes.get(check.id) if finding else None
     if check.is_long and not isinstance(failure, Absent) and not _failed_bases(inquiry, outcome):
-        mistake = inquiry.diagnosis.causes([check], inquiry.conditions).get(check.id)
+        mistake = inquiry.diagnosis.causes([check], inquiry.config).get(check.id)
     mends = [mend.edits for mend in finding.mends if check.id in mend.checks] if finding else []
     lines = sorted((edit.file, edit.line) for edit in mends[0]) if len(mends) == 1 else []
     if not mends and failure.line:
@@ -109,12 +109,12 @@ def _in_brief(inquiry: Inquiry, outcome: Outcome, miss: Miss, finding: Finding |
     return replace(brief, mistake=mistake, places=places, causes=tuple(filter(None, causes)))
 
 
-def _in_full(inquiry: Inquiry, brief: Explanation, outcome: Outcome, miss: Miss, conditions: Conditions) -> Explanation:
+def _in_full(inquiry: Inquiry, brief: Explanation, outcome: Outcome, miss: Miss, config: RunConfig) -> Explanation:
     check, runner, remarks = outcome.check, inquiry.schedule.runner, []
     is_news = not (check.hidden and check.part in inquiry.earlier)
     if is_news and not check.is_long and not isinstance(miss.failure, Halted):
         inquiry.schedule.progress(f"looking for the smallest input of {check.id}")
-        with runner.trial(check, conditions) as trial, contextlib.suppress(BrokenReference, HypothesisException):
+        with runner.trial(check, config) as trial, contextlib.suppress(BrokenReference, HypothesisException):
             miss = runner.smallest(trial, miss)
             cases = [*runner.inputs.examples(check), *(runner.inputs.usual(check) or [])[::-1]][:SYMPTOM_CASES]
             comparisons = _comparisons(trial, cases) if miss.failure.compared else []
@@ -126,7 +126,7 @@ def _in_full(inquiry: Inquiry, brief: Explanation, outcome: Outcome, miss: Miss,
         heading = "Smallest failing input" if miss.is_smallest else "Input"
         sections.append(f"{heading}:\n" + textwrap.indent(printable(shown, 4_000), "  "))
     if miss.printed.strip():
-        printed = printable(miss.printed.rstrip(), conditions.limits.output_chars)
+        printed = printable(miss.printed.rstrip(), config.limits.output_chars)
         sections.append("Your code printed:\n" + textwrap.indent(printed, "  "))
     return replace(brief, message="\n".join(sections), case=miss.case)
 

@@ -16,7 +16,7 @@ from autograder.running.runner import Runner
 from autograder.sandbox.loading import prepare
 from autograder.sandbox.program import Program
 from autograder.sandbox.remote import Student
-from autograder.sandbox.sessions import Conditions, Session
+from autograder.sandbox.sessions import RunConfig, Session
 from autograder.submission.intake import reference_upload
 
 KIT_CAUSES = "checks/causes.json"
@@ -37,7 +37,7 @@ class Knowledge(msgspec.Struct):
 
 
 class Diagnosis:
-    def __init__(self, assignment: LoadedAssignment, runner: Runner, reference: Conditions | None) -> None:
+    def __init__(self, assignment: LoadedAssignment, runner: Runner, reference: RunConfig | None) -> None:
         self._assignment, self._runner, self._reference = assignment, runner, reference
         self._programs: dict[str, Program] = {}
         self.knowledge = Knowledge([])
@@ -46,9 +46,9 @@ class Diagnosis:
         elif (path := assignment.template_dir / KIT_CAUSES).exists():
             self.knowledge = msgspec.json.decode(path.read_bytes(), type=Knowledge)
 
-    def causes(self, checks: list[Check], conditions: Conditions) -> dict[str, Mistake]:
+    def causes(self, checks: list[Check], config: RunConfig) -> dict[str, Mistake]:
         """For the failed checks whose cause is certain enough. The broadest probe that finds one decides."""
-        conditions = conditions.with_limits(**PROBE_LIMITS)
+        config = config.with_limits(**PROBE_LIMITS)
         matches: dict[str, Mistake | None] = {}
         signs: dict[str, bool] = {}
         found = {}
@@ -56,13 +56,13 @@ class Diagnosis:
             for check in checks:
                 for topic in self._topics(check):
                     if topic not in matches:
-                        matches[topic] = self._match(check.part, topic, conditions)
+                        matches[topic] = self._match(check.part, topic, config)
                     if (mistake := matches[topic]) and self._fails(mistake, check):
                         found[check.id] = mistake
                         break
                 else:
                     kinds = [each for each in self._with_signs(check.part) if self._fails(each, check)]
-                    signs |= {each.id: self._shows_sign(each, conditions) for each in kinds if each.id not in signs}
+                    signs |= {each.id: self._shows_sign(each, config) for each in kinds if each.id not in signs}
                     if len(shown := [each for each in kinds if signs[each.id]]) == 1:
                         found[check.id] = shown[0]
         except OutOfTime:
@@ -92,10 +92,10 @@ class Diagnosis:
         probes = load_probes(self._assignment) if self._of(check.part) else {}
         return sorted((prefix for prefix in probes if check.id.startswith(prefix)), key=len)
 
-    def _match(self, part: str, topic: str, conditions: Conditions) -> Mistake | None:
+    def _match(self, part: str, topic: str, config: RunConfig) -> Mistake | None:
         probe, candidates = load_probes(self._assignment)[topic], self._of(part)
         for round_ in ROUNDS:
-            student, right = _observe(probe, conditions, round_), self._known(None, topic, round_)
+            student, right = _observe(probe, config, round_), self._known(None, topic, round_)
             if not student or sum(not _same(*pair, probe) for pair in zip(student, right, strict=True)) < WITNESSES:
                 return None
             known = [(mistake, self._known(mistake, topic, round_)) for mistake in candidates]
@@ -109,18 +109,18 @@ class Diagnosis:
         if len(candidates) > 1:
             return None
         [match] = candidates
-        return match if match not in self._with_signs(part) or self._shows_sign(match, conditions) else None
+        return match if match not in self._with_signs(part) or self._shows_sign(match, config) else None
 
-    def _shows_sign(self, mistake: Mistake, conditions: Conditions) -> bool:
+    def _shows_sign(self, mistake: Mistake, config: RunConfig) -> bool:
         sign = load_signs(self._assignment)[mistake.id]
         probe = Probe(lambda student, _, rng: "yes" if sign(student, rng) else "no", SIGN_TRIES)
-        return _observe(probe, conditions, 0) == ["yes"] * SIGN_TRIES
+        return _observe(probe, config, 0) == ["yes"] * SIGN_TRIES
 
     def _known(self, mistake: Mistake | None, topic: str, round_: int) -> list[Observation]:
         key = f"{mistake.id if mistake else ''} {topic} {round_}"
         if key not in self.knowledge.observed:
-            conditions = self._running(mistake).with_limits(**PROBE_LIMITS) if mistake else self._running(None)
-            self.knowledge.observed[key] = _observe(load_probes(self._assignment)[topic], conditions, round_)
+            config = self._running(mistake).with_limits(**PROBE_LIMITS) if mistake else self._running(None)
+            self.knowledge.observed[key] = _observe(load_probes(self._assignment)[topic], config, round_)
             if mistake is None and not self.knowledge.observed[key]:
                 raise CannotGrade(f"The probe '{topic}' fails on the reference solution.")
         return self.knowledge.observed[key]
@@ -130,11 +130,11 @@ class Diagnosis:
         if check.is_long:
             return check.id in mistake.long_checks
         if (key := f"{mistake.id} {check.id}") not in self.knowledge.fails:
-            conditions = self._running(mistake).with_limits(call_seconds=PROBE_LIMITS["call_seconds"])
-            self.knowledge.fails[key] = not self._runner.run(check, conditions, lambda text: None).passed
+            config = self._running(mistake).with_limits(call_seconds=PROBE_LIMITS["call_seconds"])
+            self.knowledge.fails[key] = not self._runner.run(check, config, lambda text: None).passed
         return self.knowledge.fails[key]
 
-    def _running(self, mistake: Mistake | None) -> Conditions:
+    def _running(self, mistake: Mistake | None) -> RunConfig:
         assert self._reference is not None
         if mistake is None:
             return self._reference
@@ -146,11 +146,11 @@ class Diagnosis:
         return replace(self._reference, program=self._programs[mistake.id])
 
 
-def _observe(probe: Probe, conditions: Conditions, round_: int) -> list[Observation]:
+def _observe(probe: Probe, config: RunConfig, round_: int) -> list[Observation]:
     """Nothing if it fails on the first input, which is the plainest: that looks the same whatever the cause."""
     seen: list[Observation] = []
     while len(seen) < probe.inputs:
-        with Session(replace(conditions, seed=round_)) as session, np.errstate(all="ignore"):
+        with Session(replace(config, seed=round_)) as session, np.errstate(all="ignore"):
             while len(seen) < probe.inputs:
                 seen.append(_observe_one(probe, Student(session), len(seen), round_))
                 if seen[0] in (FAILED, STUCK):

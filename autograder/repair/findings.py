@@ -14,15 +14,15 @@ from autograder.repair.mismatches import Mismatch, edition_note, mismatch_in
 from autograder.running.runner import Outcome
 from autograder.running.schedule import Outcomes, Schedule, failed_parts
 from autograder.sandbox.requests import Write
-from autograder.sandbox.sessions import BrokenReference, Conditions
+from autograder.sandbox.sessions import BrokenReference, RunConfig
 
 
 @dataclass(frozen=True)
 class Finding:
     """About one part's failures in the visible checks, or in the hidden ones."""
 
-    conditions: Conditions  # as it was looked into, with other parts' bugs out of the way
-    failed: Outcomes  # under those conditions
+    config: RunConfig  # as it was looked into, with other parts' bugs out of the way
+    failed: Outcomes  # under those config
     shared: tuple[str, ...] = ()  # the checks that failed only because of another part's bug
     shared_with: str = ""  # that part
     mistakes: dict[str, Mistake] = field(default_factory=dict)  # by the check
@@ -48,7 +48,7 @@ class Inquiry:
 
     schedule: Schedule
     diagnosis: Diagnosis
-    conditions: Conditions
+    config: RunConfig
     outcomes: Outcomes  # of both phases so far
     hidden: bool
     earlier: Findings
@@ -73,7 +73,7 @@ class Inquiry:
         """Whether its failing input reaches that part's functions, which are taken away to see."""
         if outcome.miss is None or outcome.check.is_long or isinstance(outcome.miss.failure, Halted):
             return True
-        with self.schedule.runner.trial(outcome.check, self.conditions) as trial:
+        with self.schedule.runner.trial(outcome.check, self.config) as trial:
             try:
                 for *owners, name in (each.split(".") for each in self.schedule.assignment.parts[base].functions):
                     trial.student.request(Write((0, tuple(owners)), name, None))
@@ -94,14 +94,14 @@ class Inquiry:
             finding = self._apart_from_other_bugs(part, found)
         if not finding.failed:
             return finding
-        assignment, program = self.schedule.assignment, self.conditions.program
+        assignment, program = self.schedule.assignment, self.config.program
         if mismatch := mismatch_in(assignment, part, program):
             may_rename = mismatch.renaming and not edition_note(assignment, program)
             mends = (Mend((mismatch.renaming,), frozenset(finding.failed)),) if may_rename and mismatch.renaming else ()
             return replace(
                 finding, mismatch=mismatch, mends=mends if mends and self._passes(part, finding, mends) else ()
             )
-        finding = replace(finding, mistakes=self.diagnosis.causes(finding.written, finding.conditions))
+        finding = replace(finding, mistakes=self.diagnosis.causes(finding.written, finding.config))
         return replace(finding, mends=self._mends(part, finding, found))
 
     def _apart_from_other_bugs(self, part: str, found: Findings) -> Finding:
@@ -115,16 +115,14 @@ class Inquiry:
             function for name, each in others.items() if each.is_mended for function in assignment.parts[name].functions
         }
         offered = {name for outcome in failed.values() for name in outcome.stand_ins} - mended
-        conditions = replace(
-            self.conditions, stand_ins={n: each for n, each in stand_ins(assignment).items() if n in offered}
-        )
+        config = replace(self.config, stand_ins={n: each for n, each in stand_ins(assignment).items() if n in offered})
         if not others:
-            return Finding(conditions, failed)
-        conditions = with_mends(conditions, [mend for each in others.values() for mend in each.mends])
-        again = self.schedule.run([outcome.check for outcome in failed.values()], conditions)
+            return Finding(config, failed)
+        config = with_mends(config, [mend for each in others.values() for mend in each.mends])
+        again = self.schedule.run([outcome.check for outcome in failed.values()], config)
         shared = tuple(name for name, outcome in again.items() if outcome.passed)
         culprit = next((base for base in assignment.parts[part].builds_on if base in others), next(iter(others)))
-        return Finding(conditions, {name: each for name, each in again.items() if not each.passed}, shared, culprit)
+        return Finding(config, {name: each for name, each in again.items() if not each.passed}, shared, culprit)
 
     def _helper_mended_for_both(self, part: str, found: Findings) -> Findings:
         """An edit of a helper can suit one part and break another. What it breaks is no bug of the student's."""
@@ -135,7 +133,7 @@ class Inquiry:
             if mend.edits[0].function in self.schedule.assignment.parts[name].functions:
                 continue
             outcomes = [*self._as_seen(name, other), *self._quick(part).values()]
-            if edits := find_one_edit(self.schedule, outcomes, self._left_alone(), other.conditions):
+            if edits := find_one_edit(self.schedule, outcomes, self._left_alone(), other.config):
                 return {name: replace(other, mends=(Mend(edits, mend.checks),))}
         return {}
 
@@ -150,12 +148,12 @@ class Inquiry:
             base for base in parts[part].builds_on if base in found and found[base].failed and not found[base].is_mended
         ]
         is_blocked = (self.rests_on(each, base) for base in unmended_bases for each in finding.failed.values())
-        if not finding.conditions.stand_ins and any(is_blocked):  # no edit here could make up for them
+        if not finding.config.stand_ins and any(is_blocked):  # no edit here could make up for them
             return ()
         outcomes = self._as_seen(part, finding)
         if any(each.is_fault for each in outcomes):
             return ()
-        return tuple(find_mends(self.schedule, outcomes, self._left_alone(), finding.conditions))
+        return tuple(find_mends(self.schedule, outcomes, self._left_alone(), finding.config))
 
     def _quick(self, part: str) -> Outcomes:
         return {
@@ -163,7 +161,7 @@ class Inquiry:
         }
 
     def _as_seen(self, part: str, finding: Finding) -> list[Outcome]:
-        """The part's outcomes under the finding's conditions."""
+        """The part's outcomes under the finding's config."""
         outcomes, visible = self._quick(part), self.earlier.get(part)
         shared = (*finding.shared, *(visible.shared if visible else ()))
         return list((outcomes | {name: Outcome(outcomes[name].check) for name in shared} | finding.failed).values())
@@ -174,6 +172,4 @@ class Inquiry:
 
     def _passes(self, part: str, finding: Finding, mends: tuple[Mend, ...]) -> bool:
         checks = [each.check for each in self._quick(part).values() if each.check.hidden == self.hidden]
-        return all(
-            each.passed for each in self.schedule.run(checks, with_mends(finding.conditions, list(mends))).values()
-        )
+        return all(each.passed for each in self.schedule.run(checks, with_mends(finding.config, list(mends))).values())

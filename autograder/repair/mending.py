@@ -19,7 +19,7 @@ from autograder.running.schedule import Schedule
 from autograder.running.trial import Trial
 from autograder.sandbox.loading import prepare
 from autograder.sandbox.requests import CountLoops, NextEdit, StartSearch
-from autograder.sandbox.sessions import BrokenReference, Conditions
+from autograder.sandbox.sessions import BrokenReference, RunConfig
 
 SEARCH_SECONDS = 40  # of CPU. It is only a backstop: the worker's counts end a search long before.
 MOST_VERDICTS = 4_000  # as many as an honest worker can ask for
@@ -42,11 +42,11 @@ class Mend:
     checks: frozenset[str]  # the failed ones that it makes pass
 
 
-def with_mends(conditions: Conditions, mends: list[Mend]) -> Conditions:
+def with_mends(config: RunConfig, mends: list[Mend]) -> RunConfig:
     """The program keeps its digest, and so its fresh inputs."""
     if not mends:
-        return conditions
-    program, sources = conditions.program, []
+        return config
+    program, sources = config.program, []
     for source in program.sources:
         lines = source.data.splitlines()
         for edit in (mend.edits[0] for mend in mends if mend.edits[0].file == source.name):
@@ -54,22 +54,22 @@ def with_mends(conditions: Conditions, mends: list[Mend]) -> Conditions:
                 lines[number - 1 : number] = [text]
         sources.append(msgspec.structs.replace(source, data=b"\n".join([*lines, b""])))
     try:
-        mended = prepare(conditions.host, tuple(sources), conditions.limits, conditions.deadline, compile_only=True)
+        mended = prepare(config.host, tuple(sources), config.limits, config.deadline, compile_only=True)
     except Refusal:
-        return conditions
-    return replace(conditions, program=replace(mended, digest=program.digest, skipped=program.skipped))
+        return config
+    return replace(config, program=replace(mended, digest=program.digest, skipped=program.skipped))
 
 
 def find_mends(
-    schedule: Schedule, outcomes: list[Outcome], left_alone: tuple[str, ...], conditions: Conditions
+    schedule: Schedule, outcomes: list[Outcome], left_alone: tuple[str, ...], config: RunConfig
 ) -> list[Mend]:
     """For one part: one mend of all its failures, or two that each mend some, or one that mends some, or none."""
-    whole, partial = _search(schedule, outcomes, left_alone, conditions)
+    whole, partial = _search(schedule, outcomes, left_alone, config)
     if whole:
         return [Mend(tuple(whole), frozenset(outcome.check.id for outcome in outcomes if outcome.miss))]
     best: list[Mend] = []
     for edit in partial[:SECOND_SEARCHES]:
-        half_mended = with_mends(conditions, [Mend((edit,), frozenset())])
+        half_mended = with_mends(config, [Mend((edit,), frozenset())])
         again = schedule.run([outcome.check for outcome in outcomes if outcome.miss], half_mended)
         mended = frozenset(name for name, outcome in again.items() if outcome.passed)
         if not mended:
@@ -84,14 +84,14 @@ def find_mends(
 
 
 def find_one_edit(
-    schedule: Schedule, outcomes: list[Outcome], left_alone: tuple[str, ...], conditions: Conditions
+    schedule: Schedule, outcomes: list[Outcome], left_alone: tuple[str, ...], config: RunConfig
 ) -> tuple[Edit, ...]:
     """The edits that each pass every one of the checks, which may be of several parts."""
-    return tuple(_search(schedule, outcomes, left_alone, conditions)[0])
+    return tuple(_search(schedule, outcomes, left_alone, config)[0])
 
 
 def _search(
-    schedule: Schedule, outcomes: list[Outcome], left_alone: tuple[str, ...], conditions: Conditions
+    schedule: Schedule, outcomes: list[Outcome], left_alone: tuple[str, ...], config: RunConfig
 ) -> tuple[list[Edit], list[Edit]]:
     """The edits that pass every check, and those that pass the first failed one and all that passed before."""
     failed = [outcome for outcome in outcomes if outcome.miss]
@@ -101,20 +101,20 @@ def _search(
     check, others = first.check, [outcome for outcome in failed if outcome is not first]
     required = [
         (check, first.miss.case),
-        *_attempts(schedule, [first, *(each for each in outcomes if each.passed)], conditions),
+        *_attempts(schedule, [first, *(each for each in outcomes if each.passed)], config),
     ]
-    rest = [(each.check, each.miss.case) for each in others if each.miss] + _attempts(schedule, others, conditions)
+    rest = [(each.check, each.miss.case) for each in others if each.miss] + _attempts(schedule, others, config)
     passed = [outcome.check for outcome in outcomes if outcome.passed and outcome.check.strategies]
     simplest = [(each, case) for each in passed for case in (schedule.runner.inputs.usual(each) or [])[:1]]
     given = frozenset(b"".join(line.split()) for line in schedule.assignment.blank.encode().splitlines())
     functions = schedule.assignment.parts[check.part].functions
     most_patient = max((outcome.check for outcome in outcomes), key=lambda each: each.patience)
-    conditions = conditions.with_limits(check_seconds=SEARCH_SECONDS, output_chars=0)
+    config = config.with_limits(check_seconds=SEARCH_SECONDS, output_chars=0)
     whole: dict[tuple[str, int], Edit] = {}
     partial: dict[tuple[str, int], Edit] = {}
     start = 0
     for _ in range(WORKERS):
-        with schedule.runner.trial(most_patient, conditions) as trial:
+        with schedule.runner.trial(most_patient, config) as trial:
             try:
                 begin = StartSearch(functions, left_alone, given, start)
                 screen = _cheapest(trial, begin, simplest)
@@ -154,14 +154,14 @@ def _cheapest(trial: Trial, begin: StartSearch, attempts: Attempts) -> Attempts:
     return [attempts[loops.index(min(loops))]] if any(loops) else []
 
 
-def _attempts(schedule: Schedule, outcomes: list[Outcome], conditions: Conditions) -> Attempts:
+def _attempts(schedule: Schedule, outcomes: list[Outcome], config: RunConfig) -> Attempts:
     """The checks take turns, each with its examples and largest inputs first, so that a wrong edit fails soon.
 
     Checks whose calls have real work to do come last.
     """
     runner, by_check = schedule.runner, []
     for check in (outcome.check for outcome in outcomes):
-        cases = [*runner.later_cases(check, conditions), *reversed(runner.inputs.usual(check) or [])]
+        cases = [*runner.later_cases(check, config), *reversed(runner.inputs.usual(check) or [])]
         by_check.append([(check, case) for case in cases])
     attempts = [attempt for attempt in chain.from_iterable(zip_longest(*by_check)) if attempt]
     return sorted(attempts, key=lambda attempt: attempt[0].patience)

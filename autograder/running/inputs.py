@@ -1,7 +1,4 @@
-"""The inputs that a check tries: the usual ones, which are everyone's, and fresh ones, which depend on the upload.
-
-All that touches Hypothesis's private parts is here and in `assignment/checks.py`. Its release is pinned.
-"""
+"""The inputs that a check tries: the usual ones, which are everyone's, and fresh ones, which depend on the upload."""
 
 import pickle
 import random
@@ -12,17 +9,14 @@ from typing import Any
 
 import hypothesis
 from hypothesis import strategies as st
-from hypothesis.control import BuildContext
-from hypothesis.errors import HypothesisDeprecationWarning, StopTest, UnsatisfiedAssumption
-from hypothesis.internal.conjecture import providers
-from hypothesis.internal.conjecture.data import ConjectureData
+from hypothesis.errors import HypothesisDeprecationWarning
 
 from autograder.assignment.checks import Arguments, Check
 from autograder.assignment.rubric import Rubric
+from autograder.internals import draw_once, ignore_local_constants
 from autograder.sandbox.sessions import derived_seed
 
-# Hypothesis mixes in constants from whatever local modules are imported, which differ between a kit and Gradescope.
-vars(providers)["_get_local_constants"] = lambda: providers._local_constants
+ignore_local_constants()
 warnings.filterwarnings("ignore", "Using `(assume|reject)` outside", HypothesisDeprecationWarning)
 
 FRESH_CASES = 8
@@ -87,7 +81,7 @@ class Inputs:
         if self.generated.get(check.id) is None:
             return []
         chance = random.Random(seed)
-        drawn = [_draw(check, chance) for _ in range(FRESH_CASES)]
+        drawn = [draw_once(check.strategies, chance) for _ in range(FRESH_CASES)]
         return [Case(chance.choice(check.parameters) | each, chance.getrandbits(31)) for each in drawn if each]
 
 
@@ -101,14 +95,4 @@ def _pickled_inputs(check: Check, seed: int) -> bytes | None:
     try:
         return pickle.dumps(drawn)
     except (pickle.PicklingError, TypeError, AttributeError):
-        return None
-
-
-def _draw(check: Check, chance: random.Random) -> Arguments | None:
-    """Several times quicker than a run of Hypothesis, which matters since each upload needs its own."""
-    data = ConjectureData(random=chance)
-    try:
-        with BuildContext(data, wrapped_test=check.function):
-            return {name: data.draw(strategy) for name, strategy in check.strategies.items()}
-    except (StopTest, UnsatisfiedAssumption):
         return None

@@ -12,7 +12,7 @@ from autograder.assignment.rubric import Rubric
 from autograder.errors import Absent, CannotGrade, Failure, Halted, HostTrouble
 from autograder.running.inputs import Case, Inputs, explore, seed_of
 from autograder.running.trial import Progress, Trial, Unusable
-from autograder.sandbox.sessions import Conditions
+from autograder.sandbox.sessions import RunConfig
 
 SHRINK_CALLS = 120  # a count, not a time, so that the same file always gets the same report
 
@@ -48,17 +48,17 @@ class _Stop(BaseException):
 
 
 class Runner:
-    def __init__(self, rubric: Rubric, lanes: int) -> None:
+    def __init__(self, rubric: Rubric, concurrency: int) -> None:
         self.inputs = Inputs(rubric)
         self._rubric = rubric
-        self._slots = threading.Semaphore(lanes)
+        self._slots = threading.Semaphore(concurrency)
 
-    def run(self, check: Check, conditions: Conditions, progress: Progress) -> Outcome:
+    def run(self, check: Check, config: RunConfig, progress: Progress) -> Outcome:
         try:
-            with self.trial(check, conditions, progress) as trial:
-                miss, cases = self._first_miss(trial, conditions)
+            with self.trial(check, config, progress) as trial:
+                miss, cases = self._first_miss(trial, config)
             if miss and isinstance(miss.failure, Unusable):
-                self._expect_reference_passes(check, conditions, miss)
+                self._expect_reference_passes(check, config, miss)
         except (CannotGrade, HostTrouble):
             raise
         except Exception:
@@ -66,7 +66,7 @@ class Runner:
             return Outcome(check, is_fault=True)
         notes, answered = tuple(dict.fromkeys(trial.report.notes)), tuple(sorted(trial.student.answered))
         image, value = trial.report.image, trial.leaderboard_value
-        return Outcome(check, miss, False, cases, notes, image, value, tuple(conditions.stand_ins), answered)
+        return Outcome(check, miss, False, cases, notes, image, value, tuple(config.stand_ins), answered)
 
     def smallest(self, trial: Trial, miss: Miss) -> Miss:
         """The miss that Hypothesis shrinks this one to."""
@@ -75,18 +75,18 @@ class Runner:
         row = {name: miss.case.arguments[name] for name in trial.check.parameters[0]}
         return self._explore(trial, row, miss.case.seed)[0] or miss
 
-    def trial(self, check: Check, conditions: Conditions, progress: Progress = lambda text: None) -> Trial:
-        conditions = conditions.with_limits(call_seconds=conditions.limits.call_seconds * check.patience)
-        seeded = replace(conditions, seed=seed_of(check, self._rubric))
+    def trial(self, check: Check, config: RunConfig, progress: Progress = lambda text: None) -> Trial:
+        config = config.with_limits(call_seconds=config.limits.call_seconds * check.patience)
+        seeded = replace(config, seed=seed_of(check, self._rubric))
         return Trial(check, self._rubric, seeded, self._slots, progress)
 
-    def later_cases(self, check: Check, conditions: Conditions) -> list[Case]:
+    def later_cases(self, check: Check, config: RunConfig) -> list[Case]:
         """Those that follow the usual ones. Hypothesis doesn't shrink an explicit example, so they come last."""
-        if check.hidden or check.is_long or conditions.reference is None:
+        if check.hidden or check.is_long or config.reference is None:
             return self.inputs.examples(check)
-        return self.inputs.examples(check) + self.inputs.fresh(check, conditions.program.digest)
+        return self.inputs.examples(check) + self.inputs.fresh(check, config.program.digest)
 
-    def _first_miss(self, trial: Trial, conditions: Conditions) -> tuple[Miss | None, int]:
+    def _first_miss(self, trial: Trial, config: RunConfig) -> tuple[Miss | None, int]:
         check, usual = trial.check, self.inputs.usual(trial.check)
         miss, tried = replay(trial, usual or [])
         # Hypothesis must run the check itself if that draws from it, or rejects inputs and so needs more.
@@ -99,7 +99,7 @@ class Runner:
                     break
         if miss:
             return miss, tried
-        miss, later = replay(trial, self.later_cases(check, conditions))
+        miss, later = replay(trial, self.later_cases(check, config))
         return miss, tried + later
 
     def _explore(self, trial: Trial, row: Arguments, rng_seed: int) -> tuple[Miss | None, int]:
@@ -137,11 +137,11 @@ class Runner:
                 raise
         return (misses[-1] if misses else None), tried
 
-    def _expect_reference_passes(self, check: Check, conditions: Conditions, miss: Miss) -> None:
+    def _expect_reference_passes(self, check: Check, config: RunConfig, miss: Miss) -> None:
         """Otherwise the check is broken. A kit has no reference, but `build` has proved its checks."""
-        if conditions.reference is not None:
-            with self.trial(check, replace(conditions.for_reference(), deadline=float("inf"))) as trial:
-                if self._first_miss(trial, conditions)[0]:
+        if config.reference is not None:
+            with self.trial(check, replace(config.for_reference(), deadline=float("inf"))) as trial:
+                if self._first_miss(trial, config)[0]:
                     raise RuntimeError(f"the check {check.id} is broken") from miss.failure.__cause__
 
 

@@ -16,7 +16,7 @@ from autograder.authoring.fixtures import Report
 from autograder.errors import CannotGrade, Crashed, Failure, HostTrouble
 from autograder.running.inputs import Case
 from autograder.sandbox.remote import Student
-from autograder.sandbox.sessions import BrokenReference, Conditions, ReferenceSession, Session, WorkerPool
+from autograder.sandbox.sessions import BrokenReference, ReferenceSession, RunConfig, Session, WorkerPool
 
 Progress = Callable[[str], None]
 
@@ -27,15 +27,15 @@ class Unusable(Failure):
 
 class Trial:
     def __init__(
-        self, check: Check, rubric: Rubric, conditions: Conditions, slots: threading.Semaphore, progress: Progress
+        self, check: Check, rubric: Rubric, config: RunConfig, slots: threading.Semaphore, progress: Progress
     ) -> None:
         self.check, self.report = check, Report(progress)
         self.leaderboard_value: float | None = None
         self._score: float | None = None
         self._cleanup = ExitStack()
-        self.student = self._cleanup.enter_context(Session(conditions))
+        self.student = self._cleanup.enter_context(Session(config))
         self._sessions = [self.student]
-        self._workers = WorkerPool(conditions.for_long_runs(), slots)
+        self._workers = WorkerPool(config.for_long_runs(), slots)
         self._fixtures: dict[str, Any] = {
             "student": Student(self.student),
             "workers": self._workers,
@@ -44,8 +44,8 @@ class Trial:
             "set_leaderboard_value": self._set_leaderboard_value,
             "set_score": self._set_score,
         }
-        if conditions.reference:
-            self._sessions.append(self._cleanup.enter_context(ReferenceSession(conditions.for_reference())))
+        if config.reference:
+            self._sessions.append(self._cleanup.enter_context(ReferenceSession(config.for_reference())))
             self._fixtures["reference"] = Student(self._sessions[-1], description="reference")
 
     def __enter__(self) -> Self:
@@ -100,9 +100,9 @@ def call_check(check: Check, fixtures: dict[str, Any], case: Case) -> None:
     except Exception as error:
         raise Unusable(f"What your code returned could not be used: {type(error).__name__}: {error}") from error
     except BaseException as error:
-        outcomes = sys.modules.get("_pytest.outcomes")
-        if outcomes and type(error) is outcomes.Failed:
+        pytest = sys.modules.get("pytest")  # only a check that has imported it can raise these
+        if pytest and type(error) is pytest.fail.Exception:
             raise Failure(str(error)) from None
-        if outcomes and isinstance(error, outcomes.OutcomeException):
+        if pytest and isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
             raise RuntimeError("a check can't be skipped, since a point needs evidence") from error
         raise

@@ -27,7 +27,7 @@ class BrokenReference(Exception):
 
 
 @dataclass(frozen=True)
-class Conditions:
+class RunConfig:
     """Where, and under what limits, a program runs."""
 
     host: Host
@@ -39,15 +39,15 @@ class Conditions:
     stand_ins: dict[str, Any] = field(default_factory=dict)  # by the function that each answers for
     long_runs_program: Program | None = None  # for the `workers` fixture, in place of `program`
 
-    def for_reference(self) -> "Conditions":
+    def for_reference(self) -> "RunConfig":
         assert self.reference is not None
         limits = msgspec.structs.replace(REFERENCE_LIMITS, memory_mb=max(self.limits.memory_mb, Limits().memory_mb))
         return replace(self, program=self.reference, limits=limits, stand_ins={})
 
-    def for_long_runs(self) -> "Conditions":
+    def for_long_runs(self) -> "RunConfig":
         return replace(self, program=self.long_runs_program or self.program)
 
-    def with_limits(self, **limits: float) -> "Conditions":
+    def with_limits(self, **limits: float) -> "RunConfig":
         return replace(self, limits=msgspec.structs.replace(self.limits, **limits))
 
 
@@ -58,8 +58,8 @@ def derived_seed(*sources: object) -> int:
 class Session:
     """One fresh worker."""
 
-    def __init__(self, conditions: Conditions) -> None:
-        self.conditions = conditions
+    def __init__(self, config: RunConfig) -> None:
+        self.config = config
         self.answered: set[str] = set()  # stand-ins that student code really called
         self.connection: Connection | None = None
         self._reference: Student | None = None
@@ -86,23 +86,23 @@ class Session:
             self.connection.printed, self.connection.has_handles = "", False
 
     def _connect(self) -> Connection:
-        conditions = self.conditions
-        worker = Connection(conditions.host, conditions.program, conditions.limits, conditions.deadline)
+        config = self.config
+        worker = Connection(config.host, config.program, config.limits, config.deadline)
         self.connection, worker.owner = self._cleanup.enter_context(worker), self
-        worker.request(conditions.program.load(conditions.seed))
+        worker.request(config.program.load(config.seed))
         worker.printed = ""
-        for function in conditions.stand_ins:
+        for function in config.stand_ins:
             worker.answer = self._answer
             worker.request(UseStandIn(function))
         return worker
 
     def _answer(self, function: str, arguments: Any) -> Any:
-        if function not in self.conditions.stand_ins or not isinstance(arguments, tuple):
+        if function not in self.config.stand_ins or not isinstance(arguments, tuple):
             raise Failure("not a question that may be asked")
         if self._reference is None:
-            self._reference = Student(self._cleanup.enter_context(Session(self.conditions.for_reference())))
+            self._reference = Student(self._cleanup.enter_context(Session(self.config.for_reference())))
         self.answered.add(function)
-        return self.conditions.stand_ins[function].answer(self._reference, *arguments)
+        return self.config.stand_ins[function].answer(self._reference, *arguments)
 
 
 class ReferenceSession(Session):
@@ -123,8 +123,8 @@ class ReferenceSession(Session):
 class WorkerPool:
     """The `workers` fixture. Its runs share the learning time limit, and `slots` with other long checks."""
 
-    def __init__(self, conditions: Conditions, slots: threading.Semaphore) -> None:
-        self._conditions, self._slots = conditions, slots
+    def __init__(self, config: RunConfig, slots: threading.Semaphore) -> None:
+        self._config, self._slots = config, slots
         self._spent = 0.0
         self._runs = 0
         self.printed = ""
@@ -134,13 +134,13 @@ class WorkerPool:
         inputs = list(inputs)
         if not inputs:
             return []
-        total = self._conditions.limits.learning_seconds
+        total = self._config.limits.learning_seconds
         if (seconds := (total - self._spent) / len(inputs)) <= 0:
             raise OutOfTime(f"Your code is too slow: this check ran past {total:g} s of CPU.")
-        conditions = self._conditions.with_limits(check_seconds=seconds)
+        config = self._config.with_limits(check_seconds=seconds)
 
         def run_one(item: T, number: int) -> tuple[R | Failure, float, str]:
-            with self._slots, Session(replace(conditions, seed=derived_seed(conditions.seed, number))) as session:
+            with self._slots, Session(replace(config, seed=derived_seed(config.seed, number))) as session:
                 try:
                     with np.errstate(all="ignore"):  # students' numbers may be anything
                         result: R | Failure = run(Student(session), item)

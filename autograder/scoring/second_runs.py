@@ -6,12 +6,12 @@ from autograder.assignment.rubric import Rubric
 from autograder.repair.findings import Findings
 from autograder.repair.mending import with_mends
 from autograder.running.schedule import Outcomes, Schedule
-from autograder.sandbox.sessions import Conditions
+from autograder.sandbox.sessions import RunConfig
 from autograder.scoring.slips import kept_share, slip_shares
 
 
 def second_runs(
-    schedule: Schedule, rubric: Rubric, outcomes: Outcomes, phases: list[Findings], conditions: Conditions
+    schedule: Schedule, rubric: Rubric, outcomes: Outcomes, phases: list[Findings], config: RunConfig
 ) -> Outcomes:
     runs: Outcomes = {}
     for check in (outcome.check for outcome in outcomes.values() if outcome.miss and outcome.check.is_long):
@@ -23,13 +23,13 @@ def second_runs(
         if not all(kept_share(slip_shares(findings, rubric), rubric) for findings in slipped):
             continue
         latest = {part: finding for each in phases for part, finding in each.items() if finding.mends}
-        mended = with_mends(conditions, [mend for finding in latest.values() for mend in finding.mends])
+        mended = with_mends(config, [mend for finding in latest.values() for mend in finding.mends])
         if not all(finding.is_mended for findings in slipped for finding in findings if finding.failed):
             # A named mistake that no edit mends: the solution does the running. What the student chose for this part
             # is then read only through the `student` fixture.
             has_own_work = schedule.assignment.parts[check.part].functions and "student" not in check.fixtures
-            if conditions.reference is None or has_own_work:
+            if config.reference is None or has_own_work:
                 continue
-            mended = replace(mended, long_runs_program=conditions.reference)
+            mended = replace(mended, long_runs_program=config.reference)
         runs |= schedule.run([check], mended)
     return runs

@@ -9,6 +9,7 @@ import sys
 import msgspec
 import numpy as np
 
+from autograder.internals import seed_default_generators
 from autograder.sandbox.orders import Launch
 from autograder.sandbox.worker.channel import Channel
 from autograder.sandbox.worker.imports import OnlyAllowed
@@ -24,6 +25,7 @@ def main(settings: str) -> None:
     gc.disable()  # imports leave no garbage worth a search
     for module in ["numpy.random", *launch.modules]:
         importlib.import_module(module)
+    seed_default_generators(0)  # if NumPy has changed, this stops here and not in a student's worker
     np.ones((128, 128)) @ np.ones((128, 128))  # BLAS takes its buffers now, before any cap on memory
     gc.freeze()  # also keeps the pages that forked workers share from being copied
     gc.enable()

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from autograder.errors import Misuse
+from autograder.internals import seed_default_generators
 from autograder.sandbox import requests as ask
 from autograder.sandbox import wire
 from autograder.sandbox.requests import KEPT, kept
@@ -138,5 +139,4 @@ def _keep(value: Any) -> wire.Handle:
 def seed_everything(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed)
-    # Where `np.random.default_rng()` gets its entropy.
-    vars(np.random.bit_generator)["randbits"] = random.Random(seed + 1).getrandbits
+    seed_default_generators(seed + 1)

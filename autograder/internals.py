@@ -1,0 +1,92 @@
+"""All that uses a private part of pytest, Hypothesis or NumPy. If one has changed, grading stops and says which.
+
+Each library is imported only when it is needed, since a worker has no use for the first two.
+"""
+
+import ast
+import importlib
+import random
+from collections.abc import Callable
+from types import CodeType
+from typing import Any, NamedTuple
+
+from autograder.errors import CannotGrade
+
+
+class Given(NamedTuple):
+    """What Hypothesis's decorators say of a test."""
+
+    function: Callable[..., None]  # without them
+    strategies: dict[str, Any]
+    cases: int
+    examples: tuple[dict[str, Any], ...]
+
+
+def _private(owner: Any, name: str) -> Any:
+    """An attribute of an object, or of the module with that name."""
+    try:
+        return getattr(importlib.import_module(owner) if isinstance(owner, str) else owner, name)
+    except (ImportError, AttributeError):
+        where = owner if isinstance(owner, str) else "Hypothesis"
+        raise CannotGrade(
+            f"The grader needs {name} of {where}, which the installed release lacks. "
+            "Install the releases that requirements.txt names."
+        ) from None
+
+
+def _replace(module: str, name: str, value: Any) -> None:
+    """Setting a name that is no longer read would fail in silence."""
+    _private(module, name)
+    setattr(importlib.import_module(module), name, value)
+
+
+def compile_with_assertions(source: bytes, path: str) -> CodeType:
+    """Compile a module so that a failing `assert` gets pytest's explanation."""
+    _replace("_pytest.assertion.util", "_reprcompare", _explain_comparison)
+    tree = ast.parse(source, path)
+    _private("_pytest.assertion.rewrite", "rewrite_asserts")(tree, source, path)
+    return compile(tree, path, "exec", dont_inherit=True)
+
+
+def _explain_comparison(operator: str, left: object, right: object) -> str | None:
+    util = "_pytest.assertion.util"
+    style = {"verbose": 0, "highlighter": _private(util, "dummy_highlighter"), "assertion_text_diff_style": "ndiff"}
+    explanation = _private(util, "assertrepr_compare")(operator, left, right, **style)
+    lines = [line for line in explanation if not line.startswith("Use -v")]
+    return "\n~".join(line.replace("\n", "\\n") for line in lines[:20]).replace("%", "%%") or None
+
+
+def given_of(test: Any) -> Given:
+    if not hasattr(test, "hypothesis"):
+        return Given(test, {}, 0, ())
+    strategies = _private(test.hypothesis, "_given_kwargs")
+    examples = getattr(test, "hypothesis_explicit_examples", ())
+    return Given(
+        test.hypothesis.inner_test,
+        strategies,
+        _private(test, "_hypothesis_internal_use_settings").max_examples,
+        tuple(dict(zip(strategies, example.args, strict=False)) | example.kwargs for example in examples),
+    )
+
+
+def ignore_local_constants() -> None:
+    """Hypothesis mixes in constants of the local modules that are imported, and a kit has fewer than Gradescope."""
+    providers = "hypothesis.internal.conjecture.providers"
+    none = _private(providers, "_local_constants")
+    _replace(providers, "_get_local_constants", lambda: none)
+
+
+def draw_once(strategies: dict[str, Any], chance: random.Random) -> dict[str, Any] | None:
+    """Draw from each strategy, several times quicker than a run of Hypothesis would. None if the draw is rejected."""
+    data = _private("hypothesis.internal.conjecture.data", "ConjectureData")(random=chance)
+    rejections = _private("hypothesis.errors", "StopTest"), _private("hypothesis.errors", "UnsatisfiedAssumption")
+    try:
+        with _private("hypothesis.control", "BuildContext")(data, wrapped_test=draw_once):
+            return {name: data.draw(strategy) for name, strategy in strategies.items()}
+    except rejections:
+        return None
+
+
+def seed_default_generators(seed: int) -> None:
+    """Make `np.random.default_rng()` repeatable, by replacing its source of entropy."""
+    _replace("numpy.random.bit_generator", "randbits", random.Random(seed).getrandbits)
