@@ -2,7 +2,7 @@ PYTHON ?= $(shell scripts/find-python)
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: all test lint lock
+.PHONY: all test prove lint lock
 
 all: $(READY)
 	$(BIN)/autograder grade stopped-car reference/stopped_car/my_hw6.py --trust-submissions
@@ -10,14 +10,18 @@ all: $(READY)
 	$(BIN)/autograder build
 
 test: $(READY)
+	$(BIN)/pytest -n 2 -m "not slow"
+
+prove: $(READY)
 	$(BIN)/autograder validate
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 -m slow
 
 # Every assignment has a package called checks, so mypy takes them one at a time.
 # A blank file uses names that the student will define; its solution is checked in its place.
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy autograder benchmarks scripts --exclude /starter/ --exclude plain_training
 	MYPYPATH=student_template/mountain_car $(BIN)/mypy benchmarks/plain_training.py
 	for private in reference/* autograder/staff/starter/reference/*; do \
