@@ -5,6 +5,9 @@ from typing import Literal
 import msgspec
 
 MOST_KEPT_MB = 64  # in a worker's scratch folder
+# A limit in seconds is that many times this count of steps, which is the same on any machine.
+STEPS_PER_SECOND = 100_000_000
+CLOCK_MARGIN = 4  # for what has few steps, such as work inside a library, the CPU clock allows this many times as long
 
 
 class Launch(msgspec.Struct):

@@ -1,0 +1,108 @@
+"""Counting the steps of student code, so that its time limit is the same on every machine.
+
+Each function, loop and comprehension gets a line that charges for the operations written in it. The charge is taken
+from an iterator written in C, so that Python code runs only once in a few thousand steps.
+"""
+
+import ast
+import builtins
+import sys
+from collections.abc import Container, Iterable, Iterator
+from functools import partial
+from itertools import chain, repeat
+from types import FrameType
+from typing import Any
+
+from autograder.sandbox.orders import STEPS_PER_SECOND
+from autograder.sandbox.worker.syntax import STEP, Function, functions_in, is_incidental, own_nodes
+
+CALLED = "__called__"
+CHARGES = [2**power for power in range(1, 11)]
+PORTION = 4096  # steps that an iterator hands out at a time
+LOOK_EVERY = 32 * PORTION
+CALL_STEPS, NUMPY_CALL_STEPS, FRAME_STEPS = 8, 128, 16  # any other operation is one step
+
+
+class OutOfSteps(BaseException):
+    """It is raised again at every later step, so a bare `except` can't outlast it."""
+
+
+def add_counting(tree: ast.Module) -> ast.Module:
+    """Insert the charges into the tree. A function also notes that it was called."""
+    names = {node: name for name, _, node in functions_in(tree)}
+    for node in list(ast.walk(tree)):
+        if isinstance(node, Function):
+            first = int(ast.get_docstring(node) is not None)
+            charge = _charge(node.body, FRAME_STEPS)
+            note = ast.Subscript(ast.Name(CALLED, ast.Load()), ast.Constant(names.get(node)), ast.Store())
+            line = ast.Assign([note], charge, lineno=0) if node in names else ast.Expr(charge)
+            node.body.insert(first, _at(line, node.body[min(first, len(node.body) - 1)]))
+        elif isinstance(node, ast.For | ast.While):
+            test = [node.test] if isinstance(node, ast.While) else []
+            node.body.insert(0, _at(ast.Expr(_charge([*test, *node.body])), node.body[0]))
+        elif isinstance(node, ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp):
+            results = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
+            for loop in node.generators:
+                is_certain = loop is node.generators[-1] and not loop.ifs
+                loop.ifs.insert(0, _at(_charge(results if is_certain else loop.ifs), loop.iter))
+    return tree
+
+
+def _charge(body: Iterable[ast.AST], steps: int = 2) -> ast.Call:
+    """Only what runs on every turn is charged for, so nothing under an `if` is."""
+    for node in (node for each in body if not is_incidental(each) for node in own_nodes(each)):
+        if isinstance(node, ast.Call):
+            library = getattr(getattr(node.func, "value", None), "id", "")
+            steps += NUMPY_CALL_STEPS if library in ("np", "numpy") else CALL_STEPS
+        elif isinstance(node, ast.expr):
+            steps += 1
+    rounded = max(charge for charge in CHARGES if charge <= steps)
+    return ast.Call(ast.Name(STEP, ast.Load()), [ast.Name(f"__{rounded}_steps__", ast.Load())], [])
+
+
+def _at[Node: ast.AST](new: Node, neighbour: Any) -> Node:
+    """On its neighbour's line, so that a debugger sees no extra one, and with no width."""
+    for node in ast.walk(new):
+        vars(node).update(lineno=neighbour.lineno, end_lineno=neighbour.lineno, col_offset=0, end_col_offset=0)
+    return new
+
+
+class Meter:
+    def __init__(self) -> None:
+        self.filenames: Container[str] = ()
+        self.used = 0
+        self.called: dict[str, bool] = {}
+        self.call_limit = self.total_limit = float("inf")
+        self.exceeded: str | None = None  # "busy" for the limit of one call, and "slow" for the total
+        self._call: FrameType | None = None
+        self._call_start = 0
+        accounts = {
+            f"__{charge}_steps__": chain.from_iterable(iter(partial(self._portion, charge), None)) for charge in CHARGES
+        }
+        vars(builtins).update(accounts | {STEP: next, CALLED: self.called})
+
+    def allow(self, call_seconds: float) -> None:
+        self.call_limit, self.exceeded = call_seconds * STEPS_PER_SECOND, None
+
+    def _portion(self, charge: int) -> Iterator[bool]:
+        self.used += PORTION
+        if self.used > self.total_limit:
+            self.exceeded = self.exceeded or "slow"
+        elif self.used % LOOK_EVERY == 0 and self._steps_of_this_call() > self.call_limit:
+            self.exceeded = "busy"
+        return map(_stop, [None]) if self.exceeded else repeat(True, PORTION // charge)
+
+    def _steps_of_this_call(self) -> int:
+        """A driver makes many calls in one request, and each has its own limit."""
+        frame: FrameType | None = sys._getframe()
+        outermost = None
+        while frame:
+            outermost = frame if frame.f_code.co_filename in self.filenames else outermost
+            frame = frame.f_back
+        if outermost is not self._call:
+            self._call, self._call_start = outermost, self.used
+        return self.used - self._call_start
+
+
+def _stop(_: None) -> bool:
+    raise OutOfSteps
