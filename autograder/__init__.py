@@ -58,15 +58,15 @@ if TYPE_CHECKING:
         expect_items,
         fail,
         is_plausible,
-        show,
     )
     from autograder.authoring.fixtures import Probe, Report, Workers
     from autograder.authoring.inputs import cases, needs, patience, pick, picks
     from autograder.errors import Failure, Misuse, OutOfTime
     from autograder.sandbox.remote import Student
+    from autograder.showing import show
 else:
     # Lightest first. Each is imported only when needed, so that a worker never loads Hypothesis.
-    _HOMES = ("errors", "assignment.rubric", "assignment.definition", "sandbox.remote")
+    _HOMES = ("errors", "assignment.rubric", "assignment.definition", "sandbox.remote", "showing")
     _HOMES += ("authoring.drivers", "authoring.expectations", "authoring.fixtures", "authoring.inputs")
 
     def __getattr__(name: str) -> object:

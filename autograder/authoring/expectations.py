@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import reprlib
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from autograder.errors import Failure
+from autograder.showing import show
 
 Floats = NDArray[np.float64]
 
@@ -27,17 +27,6 @@ def fail(
     failure = Failure(message, credit)
     failure.detail, failure.compared, failure.origin = detail, compared, cause
     raise failure
-
-
-def show(value: Any) -> str:
-    """Numbers to six figures, and nothing long."""
-    if isinstance(value, np.ndarray | np.generic):
-        return show(value.tolist())
-    if isinstance(value, list | tuple):
-        width = 12 if any(isinstance(item, list | tuple) for item in value[:1]) else 16
-        inside = ", ".join([show(item) for item in value[:width]] + ["..."] * (len(value) > width))[:1500]
-        return f"[{inside}]" if isinstance(value, list) else f"({inside})"
-    return f"{value + 0.0:.6g}" if isinstance(value, float) else reprlib.repr(value)
 
 
 def as_numbers(got: Any, what: str) -> Floats:

@@ -14,11 +14,12 @@ from autograder.sandbox import trouble, wire
 from autograder.sandbox.clock import CLOCK
 from autograder.sandbox.hosts import Host, log_tail
 from autograder.sandbox.mirrors import mirror
+from autograder.sandbox.orders import CLOCK_MARGIN
 from autograder.sandbox.program import Program
 from autograder.sandbox.remote import CALLABLE, Requester, Student
-from autograder.sandbox.requests import Begin, Request, kept
+from autograder.sandbox.requests import Begin, Call, Drive, Read, Request, kept
 
-WALL_PER_CPU_SECOND = 6  # the clock is only a backstop, and must leave room for a slow, busy host
+WALL_PER_SECOND = 3 * CLOCK_MARGIN  # the clock is only a backstop, and must leave room for a slow, busy host
 GARBLED = "Your code wrote to the grader's own channel, so its reply could not be read."
 
 
@@ -48,11 +49,14 @@ def pickled(message: Any, owner: Requester) -> bytes:
 
 class Connection:
     def __init__(self, host: Host, program: Program, limits: Limits, deadline: float) -> None:
-        seconds = min(deadline - CLOCK.now(), WALL_PER_CPU_SECOND * limits.check_seconds + 10)
+        seconds = min(deadline - CLOCK.now(), WALL_PER_SECOND * limits.check_seconds + 10)
         if seconds <= 0:
             raise OutOfTime(trouble.NO_TIME_LEFT)
         self.printed = ""
-        self.cpu_seconds = 0.0
+        self.seconds = 0.0
+        self.called: set[str] = set()  # the student's functions that have run
+        self.questions: set[int] = set()  # for edited code: hashes of the different requests, and of their results
+        self.results: set[int] = set()
         self.reached: int | None = None  # the last statement or edit that the worker began
         self.has_handles = False
         self.owner: Requester = self  # whom handles send their requests to
@@ -61,7 +65,7 @@ class Connection:
         self._expired = False
         self._process = host.start(program, limits)
         CLOCK.set_alarm(self._expire, seconds)
-        self._send(Begin(limits))
+        self._send(Begin(limits, program.is_edited))
 
     def __enter__(self) -> Self:
         return self
@@ -71,9 +75,11 @@ class Connection:
         self._host.release(self._process)
 
     def request(self, request: Request) -> Any:
-        self._send(request)
+        data = self._send(request)
+        if self._program.edits and isinstance(request, Call | Drive):
+            self.questions.add(hash(data))
         try:
-            return self._await_value()
+            return self._await_value(is_result=isinstance(request, Call | Drive | Read))
         except Halted:
             self._host.kill(self._process)
             raise
@@ -81,7 +87,7 @@ class Connection:
     def log(self) -> str:
         return log_tail(self._process.log)
 
-    def _await_value(self) -> Any:
+    def _await_value(self, *, is_result: bool) -> Any:
         while True:
             reply, value = self._receive()
             if isinstance(reply, wire.Reached):
@@ -90,8 +96,11 @@ class Connection:
                 self._answer(reply.function, value)
             else:
                 self.printed = (self.printed + reply.printed)[: self._limits.output_chars + 1]
+                self.called.update(reply.called)
                 if isinstance(reply, wire.Returned):
-                    self.cpu_seconds = reply.cpu_seconds
+                    self.seconds = reply.seconds
+                    if self._program.edits and is_result and not isinstance(reply.value, wire.Handle):
+                        self.results.add(hash(wire.encode(reply.value)))
                     return value
                 raise trouble.failure(reply, self._program, self._limits)
 
@@ -106,11 +115,12 @@ class Connection:
         except (Failure, TypeError, ValueError, LookupError, AttributeError):
             self._send(Misuse(refusal))
 
-    def _send(self, message: Any) -> None:
+    def _send(self, message: Any) -> bytes:
         data = pickled(message, self.owner)
         with contextlib.suppress(OSError):  # a dead worker is noticed when its reply is read
             self._process.requests.write(len(data).to_bytes(4) + data)
             self._process.requests.flush()
+        return data
 
     def _receive(self) -> tuple[wire.Reply, Any]:
         line = self._process.replies.readline(wire.MAX_LINE)

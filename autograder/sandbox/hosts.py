@@ -21,7 +21,7 @@ from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.rubric import Limits
 from autograder.errors import CannotConfine, CannotGrade, HostTrouble
 from autograder.files import PACKAGE, ROOT
-from autograder.sandbox.orders import End, Ending, Launch, Start
+from autograder.sandbox.orders import CLOCK_MARGIN, End, Ending, Launch, Start
 from autograder.sandbox.program import Program
 from autograder.sandbox.requests import DRIVERS
 
@@ -124,7 +124,7 @@ class ForkServer(Host):
         try:
             with self._lock:
                 modules = [each for each in self._assignment.preload if program.mentions(each.partition(".")[0])]
-                order = Start(limits.check_seconds, limits.memory_mb, modules)
+                order = Start(CLOCK_MARGIN * limits.check_seconds, limits.memory_mb, modules)
                 process.pid = int(self._ask(order, [their_requests, their_replies, process.log.fileno()]))
                 process.starter = self._server
         finally:
@@ -177,7 +177,7 @@ class Spawner(Host):
         self._idle = [self._spawn()]
 
     def start(self, program: Program, limits: Limits) -> Process:
-        owner = "staff" if program.trusted else program.sources
+        owner = "staff" if program.trusted else (program.sources, program.is_edited)
         with self._lock:
             process = next((idle for idle in self._idle if idle.owner in (None, owner)), None)
             if process:

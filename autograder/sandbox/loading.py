@@ -2,47 +2,54 @@
 
 from dataclasses import replace
 
+import msgspec
+
 from autograder.assignment.rubric import Limits
 from autograder.errors import Failure, Halted, Refusal
 from autograder.sandbox.connection import Connection
 from autograder.sandbox.hosts import Host
 from autograder.sandbox.program import Program
-from autograder.sandbox.requests import Compile
-from autograder.submission.upload import Source
+from autograder.sandbox.requests import Compilation, Compile
 
 MAX_ABANDONED = 20
 GUARD_ADVICE = 'Code that runs your program belongs under `if __name__ == "__main__":`.'
 
 
-def prepare(
-    host: Host,
-    sources: tuple[Source, ...],
-    limits: Limits,
-    deadline: float,
-    *,
-    trusted: bool = False,
-    compile_only: bool = False,
-) -> Program:
-    """Raises Refusal if they can't be run."""
-    program, solution = Program(sources, trusted), sources[0]
-    lines: list[int] = []
-    problems: dict[int, str] = {}
+def compiled(host: Host, program: Program, limits: Limits, deadline: float = float("inf")) -> Program:
+    """Compile it with its edits, and run none of it. Raises Refusal if it can't be."""
+    try:
+        with Connection(host, program, limits, deadline) as worker:
+            return _compiled_by(worker, program)
+    except Failure as failure:
+        raise _refusal(program, failure) from None
+
+
+def _compiled_by(worker: Connection, program: Program) -> Program:
+    reply = worker.request(Compile(program.sources, program.answers, program.edits))
+    return replace(program, compiled=msgspec.convert(reply, Compilation))
+
+
+def _refusal(program: Program, failure: Failure) -> Refusal:
+    solution = program.sources[0]
+    return Refusal(f"{solution.notebook or solution.name} can't be loaded. {failure.message}")
+
+
+def prepare(host: Host, program: Program, limits: Limits, deadline: float) -> Program:
+    """Compile it and load it once. Raises Refusal if it can't be run."""
+    solution, problems = program.sources[0], dict[int, str]()
+    lines: tuple[int, ...] = ()
     for _ in range(MAX_ABANDONED + 1):
         worker = None
         try:
             with Connection(host, program, limits, deadline) as worker:
-                if not program.code:  # no student code has run yet, so this reply can be believed
-                    code, digest, names, lines, notes, outline = worker.request(Compile(sources))
-                    program = replace(
-                        program, code=code, digest=digest, names=tuple(names), notes=tuple(notes), outline=outline
-                    )
-                if trusted or compile_only:
-                    return program
+                if not program.compiled.code:
+                    program = _compiled_by(worker, program)
+                lines = program.compiled.lines
                 raised = worker.request(program.load(0, first=True))
         except Failure as failure:
             statement = worker.reached if worker and isinstance(failure, Halted) else None
             if statement is None or statement not in range(len(lines)):
-                raise Refusal(f"{solution.notebook or solution.name} can't be loaded. {failure.message}") from None
+                raise _refusal(program, failure) from None
             program = replace(program, skipped=program.skipped | {statement})
             problems[statement] = f"It ran too long or stopped Python. {GUARD_ADVICE}"
             continue
@@ -55,5 +62,5 @@ def prepare(
             f"    {solution.line(lines[statement])}\n  {problem}"
             for statement, problem in sorted(problems.items())[:MAX_ABANDONED]
         ]
-        return replace(program, notes=(*program.notes, *dict.fromkeys(abandoned)))
+        return replace(program, notes=tuple(dict.fromkeys(abandoned)))
     raise Refusal(f"Over {MAX_ABANDONED} top-level statements of {solution.name} hang or crash. {GUARD_ADVICE}")

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from autograder.sandbox.requests import Load
+from autograder.faults import Edit, Rename
+from autograder.sandbox.requests import Compilation, Load
 from autograder.submission.upload import Source
 
 
@@ -10,15 +11,15 @@ from autograder.submission.upload import Source
 class Program:
     sources: tuple[Source, ...]
     trusted: bool = False  # the reference, or a known mistake
-    code: bytes = b""  # only workers look inside
-    digest: str = ""  # of its code, whatever its comments and layout
-    names: tuple[str, ...] = ()  # that its top level mentions
+    answers: tuple[str, ...] = ()  # the top-level names that the checks use
+    compiled: Compilation = field(default_factory=Compilation)
     skipped: frozenset[int] = frozenset()  # top-level statements that hung or crashed
-    outline: dict[str, tuple[int, int, str]] = field(default_factory=dict)  # see `assignment.solution.outline`
     notes: tuple[str, ...] = ()
+    edits: tuple[Edit | Rename, ...] = ()
+    is_edited: bool = False  # it has edits, or the search will try some
 
     def load(self, seed: int, *, first: bool = False) -> Load:
-        return Load(self.code, self.skipped, seed, first)
+        return Load(self.compiled.code, self.skipped, seed, first)
 
     def source(self, name: str) -> Source:
         """A worker may name any file, so this never fails."""

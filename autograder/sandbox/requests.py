@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from autograder.assignment.rubric import Limits
+from autograder.faults import Edit, Rename
 from autograder.submission.upload import Source
 
 DRIVERS = "checks.drivers"
@@ -26,10 +27,24 @@ class Begin(Request, frozen=True):
     """Has no reply."""
 
     limits: Limits
+    is_edited: bool = False  # it will run edits of the student's code, which could do anything
 
 
 class Compile(Request, frozen=True):
     sources: tuple[Source, ...]
+    answers: tuple[str, ...] = ()  # the top-level names that the checks use
+    edits: tuple[Edit | Rename, ...] = ()
+
+
+class Compilation(msgspec.Struct, frozen=True):
+    """The reply to Compile. No student code has run by then, so it can be believed."""
+
+    code: bytes = b""  # only workers look inside
+    digest: str = ""  # of what the code does, whatever its comments, layout and debugging output
+    names: tuple[str, ...] = ()  # that its top level mentions
+    lines: tuple[int, ...] = ()  # of its top-level statements
+    syntax_errors: tuple[str, ...] = ()
+    outline: dict[str, tuple[int, int, str]] = {}  # see `assignment.solution.outline`
 
 
 class Load(Request, frozen=True):
@@ -73,18 +88,49 @@ class TryBreaches(Request, frozen=True):
     secrets: list[str]
 
 
-class StartSearch(Request, frozen=True):
-    """For a mend. The requests that follow, for the failing input, show which lines to edit."""
+class Inspect(Request, frozen=True):
+    """For each of the functions that students write: which definition it runs, and whether that is a stub."""
 
-    functions: tuple[str, ...]  # of the failing part
-    left_alone: tuple[str, ...]  # those of parts that passed
-    given: frozenset[bytes]  # the blank file's lines, without spaces
-    first_edit: int
+    functions: tuple[str, ...]
+    blank: str
 
 
-class CountLoops(Request, frozen=True):
-    """How many loop iterations the search has seen. What has been asked until now passed."""
+class OpenSearch(Request, frozen=True):
+    edits: tuple[Edit | Rename, ...]  # that the loaded code already has
+    left_alone: frozenset[str]  # the functions of other parts
+    blank: str
+
+
+class StartRound(Request, frozen=True):
+    """The requests that follow, for a failing input, show which statements to edit."""
+
+    first: Edit | None  # of two edits
+
+
+class CountSteps(Request, frozen=True):
+    """How many steps this worker has taken. What has been asked in this round until now passed."""
+
+
+class TryEdits(Request, frozen=True):
+    """Has the edits from `start` to `end` wait for NextEdit, as long as they take no more than `steps` in all."""
+
+    start: int
+    end: int
+    tiers: int
+    steps: int
 
 
 class NextEdit(Request, frozen=True):
-    was_mend: bool  # the verdict on the last
+    passed: bool  # the verdict on the last
+
+
+class Offer(msgspec.Struct, frozen=True):
+    """The reply to NextEdit: an edit that is now in force."""
+
+    edit: Edit
+    line: int
+    behaves_as_a_patch: bool  # it gave the same replies as an edit that has passed
+
+
+class UseEdit(Request, frozen=True):
+    edit: Edit

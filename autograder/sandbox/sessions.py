@@ -36,6 +36,7 @@ class RunConfig:
     deadline: float = float("inf")
     seed: int = 0
     reference: Program | None = None
+    digest: str = ""  # of the upload as it was sent, which chooses its fresh inputs
     stand_ins: dict[str, Any] = field(default_factory=dict)  # by the function that each answers for
     long_runs_program: Program | None = None  # for the `workers` fixture, in place of `program`
 
@@ -127,6 +128,7 @@ class WorkerPool:
         self._config, self._slots = config, slots
         self._spent = 0.0
         self._runs = 0
+        self.answered: set[str] = set()
         self.printed = ""
 
     def map[T, R](self, run: Callable[[Student, T], R], inputs: Iterable[T]) -> list[R]:
@@ -136,7 +138,7 @@ class WorkerPool:
             return []
         total = self._config.limits.learning_seconds
         if (seconds := (total - self._spent) / len(inputs)) <= 0:
-            raise OutOfTime(f"Your code is too slow: this check ran past {total:g} s of CPU.")
+            raise OutOfTime(f"Your code is too slow: this check ran past its limit of {total:g} s.")
         config = self._config.with_limits(check_seconds=seconds)
 
         def run_one(item: T, number: int) -> tuple[R | Failure, float, str]:
@@ -146,15 +148,16 @@ class WorkerPool:
                         result: R | Failure = run(Student(session), item)
                 except Failure as failure:
                     result = failure
-                return result, session.connection.cpu_seconds if session.connection else 0.0, session.printed
+                self.answered.update(session.answered)
+                return result, session.connection.seconds if session.connection else 0.0, session.printed
 
         numbers = range(self._runs, self._runs + len(inputs))
         self._runs += len(inputs)
         with ThreadPoolExecutor(min(len(inputs), 64)) as pool:
             outcomes = list(pool.map(run_one, inputs, numbers))
         results = []
-        for result, cpu_seconds, printed in outcomes:
-            self._spent += cpu_seconds
+        for result, seconds, printed in outcomes:
+            self._spent += seconds
             self.printed = printed or self.printed
             if isinstance(result, Failure):
                 raise result

@@ -22,7 +22,7 @@ def failure(reply: Raised | Stuck, program: Program, limits: Limits) -> Failure:
     if isinstance(reply, Raised) and reply.because:
         solution, (line, error) = program.sources[0], reply.because
         found.message += f"\nThat is because {solution.place(line)} failed with {error}\n    {solution.line(line)}"
-        found.line, found.origin = line, f"line {line}"
+        found.location, found.origin = (solution.name, line), f"line {line}"
     return found
 
 
@@ -34,6 +34,12 @@ def _failure(reply: Raised | Stuck, program: Program, limits: Limits) -> Failure
                 file, line, function = reply.frames[-1]
                 return Absent(f"{function} is not written yet ({program.source(file).place(line)}).")
             return Absent("A method that this check calls is not written yet: your class only inherits it.")
+        case Raised(kind="unreadable", frames=[*_, (file, _, function)]) if reply.text.isdecimal():
+            absent = Absent(
+                f"{function} can't run, because of the syntax error on {program.source(file).place(int(reply.text))}."
+            )
+            absent.location = file, int(reply.text)
+            return absent
         case Raised(kind="missing"):
             return Absent(reply.text)
         case Raised(kind="misuse"):
@@ -43,7 +49,9 @@ def _failure(reply: Raised | Stuck, program: Program, limits: Limits) -> Failure
         case Raised():
             values = "\n  On that line:\n" + textwrap.indent(reply.values, "    ") if reply.values else ""
             message = f"{'Your code' if where else 'Calling your code'} raised {reply.text}{where}{values}"
-            return crash(message, reply.text.partition(": ")[2], reply.lineage)
+            crashed = crash(message, reply.text.partition(": ")[2], reply.lineage)
+            crashed.line = reply.frames[-1][1] if reply.frames else 0
+            return crashed
         case Stuck(kind="waiting"):
             return Halted(f"Your code was stuck waiting, as in a sleep, and was stopped.{where}")
         case Stuck(kind="slow"):
@@ -74,11 +82,13 @@ def death(ending: Ending, log: str, program: Program, limits: Limits) -> Halted:
 
 
 def _endless(limits: Limits, where: str) -> Halted:
-    return Halted(f"Your code was stuck: one call ran past {limits.call_seconds:g} s of CPU. An endless loop?{where}")
+    return Halted(
+        f"Your code was stuck: one call ran past its limit of {limits.call_seconds:g} s. An endless loop?{where}"
+    )
 
 
 def _too_slow(limits: Limits, where: str) -> OutOfTime:
-    return OutOfTime(f"Your code is too slow: this check ran past {limits.check_seconds:g} s of CPU.{where}")
+    return OutOfTime(f"Your code is too slow: this check ran past its limit of {limits.check_seconds:g} s.{where}")
 
 
 def _where(frames: Frames, program: Program) -> str:

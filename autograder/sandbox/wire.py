@@ -18,6 +18,7 @@ MAX_BITS = 14_000  # Python prints no integer of over 4,300 digits
 TOO_LARGE = "Your code returned a value that is far too large to be the answer."
 Text = Annotated[str, msgspec.Meta(max_length=20_000)]
 Frames = Annotated[list[tuple[Text, int, Text]], msgspec.Meta(max_length=10)]  # the student's files, lines, functions
+Called = Annotated[list[Text], msgspec.Meta(max_length=500)]  # the functions that ran for the first time
 ClassName = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_.]{1,200}$")]
 Lineage = Annotated[tuple[ClassName, ...], msgspec.Meta(max_length=10)]  # an exception's class, and then its bases
 
@@ -69,23 +70,26 @@ Value = bool | Integer | float | str | Items | Pairs | Array | Blob | Exact | Ha
 class Returned(Message):
     value: Value
     printed: Text
-    cpu_seconds: Annotated[float, msgspec.Meta(ge=0)]
+    seconds: Annotated[float, msgspec.Meta(ge=0)]  # of its time limit, used so far
+    called: Called = []
 
 
 class Raised(Message):
-    kind: Literal["exception", "memory", "blank", "missing", "misuse"]
+    kind: Literal["exception", "memory", "blank", "unreadable", "missing", "misuse"]
     text: Text
     frames: Frames
     printed: Text
     lineage: Lineage = ()
     values: Text = ""  # of the names on the line that raised
     because: tuple[int, Text] | None = None  # the top-level line that should have defined a missing name, and its error
+    called: Called = []
 
 
 class Stuck(Message):
     kind: Literal["busy", "waiting", "slow", "memory"]
     frames: Frames
     printed: Text
+    called: Called = []
 
 
 class Asked(Message):

@@ -46,7 +46,7 @@ class Confinement:
     """Prepared once by the fork server, and entered by each worker. With `secrets=None` the code is trusted."""
 
     def __init__(self, secrets: list[str] | None) -> None:
-        self._confined = secrets is not None
+        self.is_strict = secrets is not None
         if secrets is not None:
             self._landlock = landlock_version()
             self._readable = list(_library_rules([Path(secret).resolve() for secret in secrets]))
@@ -55,7 +55,7 @@ class Confinement:
 
     def enter(self, scratch: str, cpu_seconds: float, memory_mb: int) -> None:
         _cap_resources(cpu_seconds, memory_mb)
-        if self._confined:
+        if self.is_strict:
             os.environ.clear()
             os.environ["HOME"] = scratch
             if os.geteuid() == 0:
@@ -63,9 +63,9 @@ class Confinement:
                 self._drop_root()
             _checked(libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
             if self._landlock:
-                self._restrict_files(scratch)
+                _restrict_files(self._landlock, scratch, self._readable)
         libc.prctl(PR_SET_PDEATHSIG, 9, 0, 0, 0)  # a change of uid would clear it
-        if self._confined:
+        if self.is_strict:
             _restrict_system_calls(self._filter)
 
     def _drop_root(self) -> None:
@@ -80,16 +80,23 @@ class Confinement:
         if libc.capset(header, struct.pack("6I", kept, kept, 0, 0, 0, 0)) < 0:
             raise OSError(f"other users can't read the Python in {sys.base_prefix}; use one outside root's home")
 
-    def _restrict_files(self, scratch: str) -> None:
-        handled = (1 << {1: 13, 2: 14}.get(self._landlock, 15)) - 1  # the rights that this kernel knows
-        ruleset = _checked(libc.syscall(CREATE_RULESET, struct.pack("Q", handled), ctypes.c_size_t(8), 0))
-        own = [(scratch, ORDINARY_FILES), (os.devnull, READ_FILE | WRITE_FILE | TRUNCATE)]
-        for path, rights in self._readable + own:
-            target = os.open(path, os.O_PATH)
-            _checked(libc.syscall(ADD_RULE, ruleset, 1, struct.pack("=Qi", rights & handled, target), 0))
-            os.close(target)
-        _checked(libc.syscall(RESTRICT_SELF, ruleset, 0))
-        os.close(ruleset)
+
+def forbid_writes_outside(scratch: str) -> None:
+    """For a worker that is not confined, where the kernel has Landlock. This also stops libraries written in C."""
+    if version := landlock_version():
+        _checked(libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+        _restrict_files(version, scratch, [("/", READ_FILE | READ_DIR)])
+
+
+def _restrict_files(version: int, scratch: str, readable: list[tuple[str, int]]) -> None:
+    handled = (1 << {1: 13, 2: 14}.get(version, 15)) - 1  # the rights that this kernel knows
+    ruleset = _checked(libc.syscall(CREATE_RULESET, struct.pack("Q", handled), ctypes.c_size_t(8), 0))
+    for path, rights in [*readable, (scratch, ORDINARY_FILES), (os.devnull, READ_FILE | WRITE_FILE | TRUNCATE)]:
+        target = os.open(path, os.O_PATH)
+        _checked(libc.syscall(ADD_RULE, ruleset, 1, struct.pack("=Qi", rights & handled, target), 0))
+        os.close(target)
+    _checked(libc.syscall(RESTRICT_SELF, ruleset, 0))
+    os.close(ruleset)
 
 
 def landlock_version() -> int:

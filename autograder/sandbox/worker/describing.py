@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from autograder.authoring.expectations import show
 from autograder.errors import Misuse
 from autograder.sandbox import wire
+from autograder.sandbox.worker.recovery import Unreadable
 from autograder.sandbox.worker.watchdog import student_frames
+from autograder.showing import show
 
 Unbound = dict[str, tuple[int, str]]  # by the name that it left undefined, a failed top-level line and its error
 
 
-def describe(error: BaseException, texts: dict[str, bytes], unbound: Unbound, printed: str) -> wire.Raised:
+def describe(error: BaseException, texts: dict[str, bytes], unbound: Unbound) -> wire.Raised:
     stack = [
         (frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename in texts
     ]
@@ -26,6 +27,8 @@ def describe(error: BaseException, texts: dict[str, bytes], unbound: Unbound, pr
     text, values, missing = summary(error), "", error.name if isinstance(error, NameError) else None
     if isinstance(error, Misuse):
         kind, text = "misuse", str(error)
+    elif isinstance(error, Unreadable):
+        kind, text = "unreadable", str(error)
     elif isinstance(error, NotImplementedError) or text == "Exception: Not implemented yet":  # a course's blank
         kind = "blank"
     elif isinstance(error, AttributeError) and error.name and not frames:
@@ -35,7 +38,7 @@ def describe(error: BaseException, texts: dict[str, bytes], unbound: Unbound, pr
         with contextlib.suppress(Exception):  # students' objects can do anything
             values = wire.clipped(_values_on_line(*stack[-1], texts), 800)
     because = unbound.get(missing or "")
-    return wire.Raised(kind, wire.clipped(text, 1_000), frames, printed, lineage(type(error)), values, because)
+    return wire.Raised(kind, wire.clipped(text, 1_000), frames, "", lineage(type(error)), values, because)
 
 
 def _values_on_line(frame: FrameType, line: int, texts: dict[str, bytes]) -> str:

@@ -74,7 +74,7 @@ def _become_worker(descriptors: list[int], scratch: str, confinement: Confinemen
         os.setsid()
         os.chdir(scratch)
         tempfile.tempdir = scratch
-        channel = Channel(open(requests, "rb"), open(replies, "wb"))  # noqa: SIM115
+        channel = Channel(open(requests, "rb"), open(replies, "wb"), confined=confinement.is_strict)  # noqa: SIM115
         confinement.enter(scratch, order.cpu_seconds, order.memory_mb)
         channel.serve()
     except BaseException:

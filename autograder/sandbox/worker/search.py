@@ -1,220 +1,258 @@
-"""A worker's half of the search for a mend: it makes each edit, and passes over those whose verdict is already known.
+"""A worker's half of the search for a patch: it makes each edit, and passes over those whose verdict is already known.
 
 The judge's verdict on an edit depends only on the replies to its requests. So the requests are kept in a tree that
 branches on the replies, and an edit that follows a known path to its end needs no judge.
 """
 
-import os
 import pickle
 import sys
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from types import CodeType
 from typing import Any
 
+import msgspec
+
+from autograder.faults import Edit
+from autograder.sandbox import requests as ask
 from autograder.sandbox import wire
-from autograder.sandbox.requests import DRIVERS, KEPT, Forget, Request, StartSearch
-from autograder.sandbox.worker.candidates import Editable, editables
-from autograder.sandbox.worker.edits import Change
+from autograder.sandbox.requests import KEPT
+from autograder.sandbox.worker.editable import Editable, live_functions
+from autograder.sandbox.worker.operators import TIERS
+from autograder.sandbox.worker.patching import change_named, checksum, patched_tree, position
+from autograder.sandbox.worker.scope import Change
+from autograder.sandbox.worker.server import Server, packed, seed_everything
+from autograder.sandbox.worker.steps import PORTION, OutOfSteps
+from autograder.sandbox.worker.stubs import is_bare
+from autograder.sandbox.worker.syntax import functions_in, parse
 
-# Counts, not times, so that the same file gets the same result on any machine.
-MOST_EDITS, MOST_JUMPS = 4_000, 12_000_000
-MOST_DRIVEN = 2_500_000  # iterations of the drivers' loops, each of which may call student code
-SPARE_FUEL, LEAST_FUEL, FIRST_FUEL = 500, 25_000, 2_000_000  # loop iterations for one request
-METERED_REQUESTS = 12  # an edit that gets further is most likely a mend, and only the time limit holds it
-TOOL, EVENTS = 3, sys.monitoring.events
-METERED = EVENTS.JUMP | EVENTS.PY_START
-CALLS_A_JUMP = 4  # calls are metered too, since `max(..., key=...)` loops without a jump
-HARMLESS_EVENTS = ("os.listdir", "os.scandir")
-
-
-class OutOfFuel(BaseException):
-    pass
+# Steps for one request. Most wrong edits that never end are cut short by the first of these.
+SPARE_STEPS, LEAST_STEPS, FIRST_STEPS = 4 * PORTION, 500_000, 40_000_000
+METERED_REQUESTS = 12  # an edit that gets further is most likely a patch, and has the usual limit
+TOOL, INSTRUCTION = 3, sys.monitoring.events.INSTRUCTION
 
 
 @dataclass
-class Step:
+class Branch:
     request: bytes = b""
-    by_reply: dict[bytes, "Step"] = field(default_factory=dict)
-    is_mend: bool | None = None  # set where a path ends
+    by_reply: dict[bytes, "Branch"] = field(default_factory=dict)
+    passes: bool | None = None  # set where a path ends
+
+
+@dataclass(frozen=True)
+class Candidate:
+    tier: int
+    function: Editable
+    operator: str
+    node: Any
+    change: Change
 
 
 class Search:
-    current: "Search | None" = None
-    _is_set_up = False
+    """It answers every request of its worker from the moment that it is made."""
 
-    def __init__(
-        self,
-        start: StartSearch,
-        texts: dict[str, bytes],
-        answer: Callable[[Request], wire.Value],
-        reseed: Callable[[], None],
-    ) -> None:
-        self._start, self._texts, self._answer, self._reseed = start, texts, answer, reseed
-        self._executed: set[tuple[str, int]] = set()
-        self._drivers_file = getattr(sys.modules.get(DRIVERS), "__file__", None)
-        self._tree = Step()
+    def __init__(self, opening: ask.OpenSearch, server: Server, reached: Callable[[int], None]) -> None:
+        self._server, self._meter, self._reached = server, server.meter, reached
+        self._trees = {file: patched_tree(text, file, opening.edits) for file, text in server.texts.items()}
+        self._edits_in_force = len(opening.edits)
+        self._given = {name: function for name, _, function in functions_in(parse(opening.blank))}
+        live = live_functions(server.texts)
+        functions = [
+            Editable(file, name, tree, owner, function, live)
+            for file, tree in self._trees.items()
+            for name, owner, function in functions_in(tree)
+        ]
+        bare = [each.name for each in functions if is_bare(each.function, self._given.get(each.name))]
+        self._functions = [each for each in functions if each.name not in (*opening.left_alone, *bare)]
+        self._first: tuple[Editable, Change] | None = None  # of two edits
+        self._undo: Change | None = None
         self._path: list[tuple[bytes, bytes]] = []
-        self._edits: Iterator[tuple[int, tuple[int, Editable, Change]]] | None = None
-        self._edit: tuple[int, Editable, Change] | None = None
-        self._mended_lines: set[tuple[str, int]] = set()
-        self._last_tier: int | None = None
-        self._jumps = self._calls = self._driven = self._fuel = self._passed = 0
         self._allowances: list[int] = []  # for each of the first requests, from what the unedited code used
-        self._watch()
+        self._passed = 0  # how many of those were for an input that passed
+        self._candidates: Iterator[tuple[int, Candidate]] | None = None
+        self._executed: dict[str, set[tuple[int, int]]] = defaultdict(set)
+        self._positions: dict[CodeType, list[Any]] = {}
+        warnings.simplefilter("ignore")
+        if sys.monitoring.get_tool(TOOL) is None:
+            sys.monitoring.use_tool_id(TOOL, "autograder")
+        sys.monitoring.register_callback(TOOL, INSTRUCTION, self._on_instruction)
 
-    @classmethod
-    def stop(cls) -> None:
-        if cls.current:
-            sys.monitoring.set_events(TOOL, 0)
-        cls.current = None
-
-    def answer(self, request: Request, data: bytes) -> wire.Value:
-        """For the judge, whose requests and their replies are remembered."""
-        if isinstance(request, Forget) and not self._path:
-            return None
-        self._fill_up(len(self._path))
-        try:
-            value = self._answer(request)
-        except BaseException as error:
-            self._record(data, type(error).__name__.encode())
-            raise
-        if value != wire.Handle(None, ""):  # the judge asks for a function by name only once
-            self._record(data, wire.encode(value))
-        return value
-
-    def count_loops(self) -> int:
-        self._passed = len(self._path)
-        return self._jumps
-
-    def _record(self, request: bytes, reply: bytes) -> None:
-        self._path.append((request, reply))
-        if self._edits is None:
-            self._allowances.append(10 * (FIRST_FUEL - self._fuel) if self._fuel >= 0 else 0)
-
-    def _reply_to(self, data: bytes) -> bytes:
-        try:
-            return wire.encode(self._answer(pickle.loads(data)))
-        except BaseException as error:
-            return type(error).__name__.encode()
-
-    def _fill_up(self, depth: int) -> None:
-        """On an input that passed, right code loops about as much as the unedited code. Elsewhere it may need more."""
-        if self._edits is None:
-            self._fuel = FIRST_FUEL
-            return
-        if depth < len(self._allowances):
-            self._fuel = self._allowances[depth] + (SPARE_FUEL if depth < self._passed else LEAST_FUEL)
-        else:
-            self._fuel = max(self._allowances, default=0) + 20 * LEAST_FUEL
-        sys.monitoring.set_events(TOOL, METERED if depth < len(self._allowances) + METERED_REQUESTS else 0)
-
-    def next_edit(self, was_mend: bool, starting: Callable[[int], None]) -> tuple[Any, ...] | None:
-        """Takes the verdict on the last edit. Returns the next that needs one, or that is known to be a mend."""
-        if self._path:
-            self._remember(was_mend)
-        if self._edits is None:  # that was the unedited code
-            self._edits = islice(enumerate(self._all_edits()), self._start.first_edit, MOST_EDITS)
-        elif was_mend and self._edit:
-            self._last_tier, function, change = self._edit
-            self._mended_lines.add((function.file, function.line_of(change)))
-        self._path = []
-        for index, edit in self._edits:
-            if self._edit:
-                self._edit[1].restore()
-            self._edit = tier, function, change = edit
-            is_spent = self._jumps > MOST_JUMPS or self._driven > MOST_DRIVEN
-            if is_spent or (self._last_tier is not None and tier > self._last_tier):
-                break
-            if (function.file, line := function.line_of(change)) in self._mended_lines or not function.apply(change):
-                continue
-            starting(index)
-            if (is_mend := self._known_verdict()) is not False:
+    def answer(self, request: ask.Request, data: bytes) -> wire.Value:
+        match request:
+            case ask.StartRound(first):
+                self._start_round(first)
+            case ask.CountSteps():
+                self._passed = len(self._path)
+                return self._meter.used
+            case ask.TryEdits():
+                self._start_edits(request)
+            case ask.NextEdit(passed):
+                return packed(self._next_edit(passed))
+            case ask.UseEdit(edit):
+                self._path, self._passed = [], 0
+                self._restore()
+                self._function_of(edit).run_with(change_named(edit, self._trees[edit.file]))
                 self._start_afresh()
-                return function.file, function.name, line, function.changed_lines(change), bool(is_mend)
+            case _:
+                return self._answer_and_record(request, data)
         return None
 
-    def _all_edits(self) -> Iterator[tuple[int, Editable, Change]]:
-        functions = editables(self._texts, set(self._executed), self._start)
-        for tier, generators in enumerate(zip(*(function.edits.tiers() for function in functions), strict=True)):
-            for function, generate in zip(functions, generators, strict=True):
-                yield from ((tier, function, change) for change in dict.fromkeys(generate()))
-
-    def _known_verdict(self) -> bool | None:
+    def _start_round(self, first: Edit | None) -> None:
+        """Make the first of two edits, if there is one, and watch which statements the next requests run."""
+        self._restore()
+        if self._undo:
+            self._undo.swap()
+        self._undo, self._first = None, None
+        if first:
+            self._first = self._function_of(first), change_named(first, self._trees[first.file])
+            self._first[0].run_with(self._first[1])
+            self._undo = self._first[1].swap()
+        self._path, self._allowances, self._passed, self._candidates = [], [], 0, None
+        self._executed.clear()
         self._start_afresh()
-        step: Step | None = self._tree
-        depth = 0
-        while step and step.is_mend is None and step.request:
-            self._fill_up(depth)
-            step, depth = step.by_reply.get(self._reply_to(step.request)), depth + 1
-        return step.is_mend if step else None
+        sys.monitoring.restart_events()
+        sys.monitoring.set_events(TOOL, INSTRUCTION)
 
-    def _remember(self, is_mend: bool) -> None:
-        step = self._tree
-        for request, reply in self._path:
-            if step.is_mend is not None or step.request not in (b"", request):
+    def _start_edits(self, request: ask.TryEdits) -> None:
+        sys.monitoring.set_events(TOOL, 0)
+        self._verdicts: dict[str, Branch] = defaultdict(Branch)  # by the function, since the checks depend on that
+        self._unedited, self._path = self._path, []
+        self._current: Candidate | None = None
+        self._patched_lines: set[tuple[str, int]] = set()
+        self._last_tier = request.tiers - 1
+        self._last_step = self._meter.used + request.steps
+        self._candidates = islice(enumerate(self._all_candidates()), request.start, request.end)
+
+    def _all_candidates(self) -> Iterator[Candidate]:
+        functions = [
+            each for each in self._functions if each.select(self._executed[each.file], self._given.get(each.name))
+        ]
+        for function in functions:
+            self._remember(function, self._unedited, passes=False)
+        for tier, operators in enumerate(TIERS):
+            for operator in operators:
+                for function in functions:
+                    for node, change in function.changes_by(operator):
+                        yield Candidate(tier, function, operator.__name__, node, change)
+
+    def _next_edit(self, passed: bool) -> Any:
+        """Take the verdict on the last edit. Return the next that needs one, or that behaves as one that passed."""
+        assert self._candidates
+        if last := self._current:
+            self._remember(last.function, self._path, passes=passed)
+            if passed:
+                self._last_tier = last.tier
+                self._patched_lines.add((last.function.file, last.change.line))
+        self._path = []
+        for index, candidate in self._candidates:
+            function, change = candidate.function, candidate.change
+            if candidate.tier > self._last_tier or self._meter.used > self._last_step:
+                break
+            if self._current and self._current.function is not function:
+                self._restore(keeping_first=True)
+            self._current = candidate
+            if (function.file, change.line) in self._patched_lines or not function.run_with(change):
+                continue
+            self._reached(index)
+            if (passes := self._known_verdict(function)) is not False:
+                self._start_afresh()
+                after = self._edits_in_force + bool(self._first)
+                node = position(candidate.node)
+                edit = Edit(function.file, function.name, candidate.operator, node, checksum(change), after)
+                return msgspec.to_builtins(ask.Offer(edit, change.line, bool(passes)))
+        return None
+
+    def _answer_and_record(self, request: ask.Request, data: bytes) -> wire.Value:
+        if isinstance(request, ask.Forget) and not self._path:
+            return None
+        before, reply = self._meter.used, b""
+        try:
+            value = self._answer_in_time(request, len(self._path))
+            if value != wire.Handle(None, ""):  # the judge asks for a function by name only once
+                reply = wire.encode(value)
+            return value
+        except BaseException as error:
+            reply = _failure(error)
+            raise
+        finally:
+            if reply:
+                self._path.append((data, reply))
+            if reply and self._candidates is None:
+                used = self._meter.used - before
+                self._allowances.append(10 * used if used < FIRST_STEPS else 0)
+
+    def _answer_in_time(self, request: ask.Request, depth: int) -> wire.Value:
+        """Where it passed, the unedited code took about as many steps as right code does. Elsewhere it may not have."""
+        if self._candidates is None:
+            steps: float = FIRST_STEPS
+        elif depth < len(self._allowances):
+            steps = self._allowances[depth] + (SPARE_STEPS if depth < self._passed else LEAST_STEPS)
+        elif depth < len(self._allowances) + METERED_REQUESTS:
+            steps = max(self._allowances, default=0) + 20 * LEAST_STEPS
+        else:
+            steps = float("inf")
+        self._meter.total_limit = self._meter.used + steps
+        try:
+            return self._server.answer(request)
+        except OutOfSteps:
+            raise TimeoutError from None  # an ordinary failure, which the worker outlives
+        finally:
+            self._meter.exceeded = None
+
+    def _known_verdict(self, function: Editable) -> bool | None:
+        self._start_afresh()
+        branch: Branch | None = self._verdicts[function.name]
+        depth = 0
+        while branch and branch.passes is None and branch.request:
+            try:
+                reply = wire.encode(self._answer_in_time(pickle.loads(branch.request), depth))
+            except BaseException as error:
+                reply = _failure(error)
+            branch, depth = branch.by_reply.get(reply), depth + 1
+        return branch.passes if branch else None
+
+    def _remember(self, function: Editable, path: list[tuple[bytes, bytes]], *, passes: bool) -> None:
+        branch = self._verdicts[function.name]
+        for request, reply in path:
+            if branch.passes is not None or branch.request not in (b"", request):
                 return  # the code or the check is not repeatable
-            step.request = request
-            step = step.by_reply.setdefault(reply, Step())
-        if not step.request:
-            step.is_mend = is_mend
+            branch.request = request
+            branch = branch.by_reply.setdefault(reply, Branch())
+        if path and not branch.request:
+            branch.passes = passes
+
+    def _function_of(self, edit: Edit) -> Editable:
+        return [each for each in self._functions if (each.file, each.name) == (edit.file, edit.function)][-1]
+
+    def _restore(self, *, keeping_first: bool = False) -> None:
+        for function in self._functions:
+            function.restore()
+        if keeping_first and self._first:
+            self._first[0].run_with(self._first[1])
 
     def _start_afresh(self) -> None:
         del KEPT[1:]
         for value in list(vars(KEPT[0]).values()):
             if type(value).__name__ == "_lru_cache_wrapper":
                 value.cache_clear()
-        self._reseed()
+        seed_everything(self._server.seed)
 
-    def _watch(self) -> None:
-        if not Search._is_set_up:
-            Search._is_set_up = True
-            sys.monitoring.use_tool_id(TOOL, "autograder")
-            sys.addaudithook(_forbid_side_effects)
-        Search.current = self
-        warnings.simplefilter("ignore")
-        sys.monitoring.register_callback(TOOL, EVENTS.LINE, self._on_line)
-        sys.monitoring.register_callback(TOOL, EVENTS.JUMP, self._on_jump)
-        sys.monitoring.register_callback(TOOL, EVENTS.PY_START, self._on_call)
-        sys.monitoring.restart_events()
-        sys.monitoring.set_events(TOOL, EVENTS.LINE | METERED)
-        self._reseed()
-
-    def _on_line(self, code: CodeType, line: int) -> object:
-        self._executed.add((code.co_filename, line))
+    def _on_instruction(self, code: CodeType, offset: int) -> object:
+        """Positions and not lines, so that the layout of the code doesn't change what is tried."""
+        if code.co_filename in self._trees:
+            if code not in self._positions:
+                self._positions[code] = list(code.co_positions())
+            line, _, column, _ = self._positions[code][offset // 2]
+            self._executed[code.co_filename].add((line, column))
         return sys.monitoring.DISABLE
 
-    def _on_call(self, code: CodeType, offset: int) -> object:
-        if code.co_filename not in self._texts:
-            return sys.monitoring.DISABLE
-        self._calls += 1
-        self._fuel -= self._calls % CALLS_A_JUMP == 0
-        if self._fuel < 0:
-            raise OutOfFuel
-        return None
 
-    def _on_jump(self, code: CodeType, origin: int, target: int) -> object:
-        if target < origin and code.co_filename == self._drivers_file:
-            self._driven += 1
-            return None
-        if target > origin or code.co_filename not in self._texts:
-            return sys.monitoring.DISABLE
-        self._jumps += 1
-        self._fuel -= 1
-        if self._fuel < 0:
-            raise OutOfFuel
-        return None
-
-
-def _forbid_side_effects(event: str, arguments: tuple[Any, ...]) -> None:
-    """A kit is not confined, and edited code could do anything. So what touches files is never mended."""
-    if event == "open":
-        is_harmful = arguments[2] & (os.O_WRONLY | os.O_RDWR)
-    else:
-        is_harmful = (
-            event.startswith(("os.", "subprocess.", "shutil.", "socket.", "ctypes.")) and event not in HARMLESS_EVENTS
-        )
-    if is_harmful and Search.current:
-        raise PermissionError(event)
+def _failure(error: BaseException) -> bytes:
+    """Errors on different lines are told apart, since one that has moved on may be the first of two edits."""
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    return f"{type(error).__name__} {last.tb_lineno if last else 0}".encode()

@@ -1,5 +1,6 @@
 """Answering the judge's requests about one submission."""
 
+import builtins
 import dis
 import importlib
 import marshal
@@ -12,6 +13,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from autograder.errors import Misuse
@@ -19,12 +21,15 @@ from autograder.internals import seed_default_generators
 from autograder.sandbox import requests as ask
 from autograder.sandbox import wire
 from autograder.sandbox.requests import KEPT, kept
+from autograder.sandbox.worker.compiling import Compiled, compile_upload
 from autograder.sandbox.worker.describing import Unbound, lineage, summary
 from autograder.sandbox.worker.imports import OwnModules
-from autograder.sandbox.worker.statements import Compiled, compile_upload
+from autograder.sandbox.worker.recovery import UNREADABLE, Unreadable
+from autograder.sandbox.worker.steps import Meter
+from autograder.sandbox.worker.stubs import inspect_functions
 from autograder.sandbox.worker.watchdog import Watchdog
 
-STATEMENT_SECONDS, IMPORT_SECONDS = 0.5, 10.0
+NEEDED_SECONDS, OTHER_SECONDS = 10.0, 0.25  # for a top-level statement that an answer may depend on, and for another
 
 
 class Server:
@@ -36,6 +41,12 @@ class Server:
         self.texts: dict[str, bytes] = {}
         self.unbound: Unbound = {}
         self.seed = 0
+        self.meter = Meter()
+        vars(builtins)[UNREADABLE] = Unreadable
+
+    def allow(self, call_seconds: float) -> None:
+        self.meter.allow(call_seconds)
+        self._watchdog.allow(call_seconds)
 
     def answer(self, request: ask.Request) -> wire.Value:
         match request:
@@ -54,8 +65,10 @@ class Server:
                 setattr(kept(address), name, value)
             case ask.Forget():
                 del KEPT[1:]
-            case ask.Compile(sources):
-                return packed(compile_upload(sources))
+            case ask.Compile():
+                return packed(msgspec.structs.asdict(compile_upload(request)))
+            case ask.Inspect(functions, blank):
+                return packed(inspect_functions(functions, self.texts, blank))
             case ask.Load():
                 return packed(self._load(request))
             case ask.UseStandIn(function):
@@ -72,17 +85,17 @@ class Server:
         vars(module).update(__file__=compiled.filename, __statements__=statements)
         sys.modules[module.__name__], sys.argv, KEPT[:] = module, [compiled.filename], [module]
         self._own_modules.offer(compiled.helpers)
-        self._watchdog.filenames = set(compiled.texts)
+        self.meter.filenames = self._watchdog.filenames = set(compiled.texts)
         self.texts, self.unbound, self.seed = compiled.texts, {}, load.seed
         seed_everything(load.seed)
         call_seconds, raised = self._watchdog.call_seconds, []
-        for index, (code, is_import) in enumerate(compiled.statements):
+        for index, (code, is_needed) in enumerate(compiled.statements):
             if index in load.skipped:
                 continue
             if load.first:
                 self._send(wire.Reached(index))
             # What finished in the first load must not be cut short in a later one.
-            self._watchdog.allow(STATEMENT_SECONDS if load.first and not is_import else IMPORT_SECONDS)
+            self.allow(OTHER_SECONDS if load.first and not is_needed else NEEDED_SECONDS)
             try:
                 exec(code, vars(module))
             except BaseException as error:
@@ -93,7 +106,10 @@ class Server:
                 self.unbound |= {
                     each.argval: cause for each in dis.get_instructions(code) if each.opname == "STORE_NAME"
                 }
-        self._watchdog.allow(call_seconds)
+            if self.meter.exceeded:
+                return []
+        self.allow(call_seconds)
+        self.meter.called.clear()
         seed_everything(load.seed)  # the top level may have set a seed of its own
         return raised[:20]
 

@@ -1,4 +1,4 @@
-"""A thread that notices when one call of student code goes on for too long, and says where.
+"""The backstop to the count of steps: a thread that notices when one call goes on for far too long, and says where.
 
 It needs no signals, so it works on Windows and a bare `except:` can't swallow it. Student code can disable it; the
 kernel's CPU limit and the judge's clock then end the worker instead.
@@ -15,6 +15,7 @@ from time import sleep  # student code may replace time.sleep
 from types import FrameType
 from typing import Any
 
+from autograder.sandbox.orders import CLOCK_MARGIN
 from autograder.sandbox.wire import Frames, clipped
 
 TICK = 0.05
@@ -50,11 +51,11 @@ class Watchdog:
 
     def _wind_backstop(self) -> None:
         """It fires only if this thread is starved, as by one endless operation inside C."""
-        seconds = min(self.call_seconds, 1e5) + 0.5
+        seconds = min(CLOCK_MARGIN * self.call_seconds, 1e5) + 0.5
         if self._is_started and hasattr(signal, "setitimer"):
             signal.setitimer(signal.ITIMER_PROF, seconds)
         elif self._is_started:  # Windows has only a wall clock for this, which must allow for a busy machine
-            faulthandler.dump_traceback_later(3 * seconds, exit=True, file=2)
+            faulthandler.dump_traceback_later(2 * seconds, exit=True, file=2)
 
     def check_memory(self, frames: Frames) -> None:
         if self._memory_used and self._memory_used() > self.memory_limit:
@@ -75,7 +76,7 @@ class Watchdog:
                 call, call_start, waited = outermost, now, 0.0
             waited += TICK
             self.check_memory(student_frames(stack, self.filenames))
-            if now - call_start > self.call_seconds:
+            if now - call_start > CLOCK_MARGIN * self.call_seconds:
                 self._give_up("busy", student_frames(stack, self.filenames))
             elif waited > 2 * self.call_seconds + TICK and now - call_start < WAITING_SHARE * waited:
                 self._give_up("waiting", student_frames(stack, self.filenames))
