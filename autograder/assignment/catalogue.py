@@ -16,6 +16,7 @@ class Mistake(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     hint: str
     edits: tuple[tuple[str, str], ...]  # text that occurs once in the solution, and what replaces it
     credit: Annotated[float, msgspec.Meta(ge=0, lt=1)] | None = None  # in place of the rubric's slip_credit
+    misconception: bool = False  # a wrong idea and no typo, so it costs as two slips do
     like_a_stub: bool = False  # it behaves as no work does, so it is a slip only if one edit mends it
     long_checks: tuple[str, ...] = ()  # those that must catch it too; `validate` runs no other long check on it
 

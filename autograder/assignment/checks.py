@@ -43,6 +43,11 @@ class Check:
         return self.id.split("-")[0]
 
     @property
+    def direct_parts(self) -> set[str]:
+        """Its own part, and those of the checks that it needs."""
+        return {self.part, *(prefix.split("-")[0] for prefix in self.needs)}
+
+    @property
     def is_long(self) -> bool:
         return "workers" in self.fixtures
 

@@ -15,6 +15,12 @@ class Part:
     own_code_only: bool = False  # never tried again with the reference's answers
 
 
+def with_bases(parts: dict[str, Part], names: set[str]) -> set[str]:
+    """Return the named parts, and all that they build on directly or through others."""
+    more = names | {base for name in names for base in parts[name].builds_on}
+    return names if more == names else with_bases(parts, more)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Assignment:
     upload: str = ""  # by default, the one file in the reference folder that has markers

@@ -15,7 +15,7 @@ from autograder.assignment.checks import Check
 from autograder.assignment.definition import LoadedAssignment
 from autograder.authoring.fixtures import Report
 from autograder.errors import Failure, Misuse
-from autograder.running.inputs import Case
+from autograder.running.outcomes import Case
 from autograder.sandbox import wire
 from autograder.sandbox.connection import from_handle, pickled
 from autograder.sandbox.program import Program
@@ -42,7 +42,7 @@ class LocalWorker:
 def debug(assignment: LoadedAssignment, program: Program, check: Check, case: Case) -> None:
     worker, path = LocalWorker(), assignment.template_dir / assignment.upload
     solution = msgspec.structs.replace(program.sources[0], name=str(path))  # pdb finds its lines by this name
-    code, *_ = worker.request(Compile((solution, *program.sources[1:])))
+    code = worker.request(Compile((solution, *program.sources[1:])))["code"]
     worker.request(Load(code, program.skipped, case.seed, first=False))
     available = {"student": Student(worker), "workers": worker, "rubric": assignment.defaults, "report": Report(print)}
     available |= {"rng": np.random.default_rng(case.seed), "set_leaderboard_value": print, "set_score": print}
@@ -54,7 +54,7 @@ def debug(assignment: LoadedAssignment, program: Program, check: Check, case: Ca
     debugger.rcLines.append("continue")  # through our own code, to the first breakpoint
     print(f"\nRunning {check.id} on the failing input. n: next line, p NAME: print, c: continue, q: quit.")
     try:
-        debugger.runcall(check.function, **fixtures, **case.arguments)
+        debugger.runcall(check.function, **fixtures, **case.arguments(check))
     except (Failure, Misuse, AssertionError) as failure:
         print(failure)
     except Exception as error:

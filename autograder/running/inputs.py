@@ -1,10 +1,10 @@
 """The inputs that a check tries: the usual ones, which are everyone's, and fresh ones, which depend on the upload."""
 
+import itertools
 import pickle
 import random
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import hypothesis
@@ -14,6 +14,7 @@ from hypothesis.errors import HypothesisDeprecationWarning
 from autograder.assignment.checks import Arguments, Check
 from autograder.assignment.rubric import Rubric
 from autograder.internals import draw_once, ignore_local_constants
+from autograder.running.outcomes import Case
 from autograder.sandbox.sessions import derived_seed
 
 ignore_local_constants()
@@ -31,13 +32,6 @@ SETTINGS = hypothesis.settings(
 )
 
 
-@dataclass(frozen=True)
-class Case:
-    arguments: Arguments
-    seed: int  # of the `rng` fixture
-    can_shrink: bool = False
-
-
 def seed_of(check: Check, rubric: Rubric) -> int:
     return derived_seed(rubric.seed if check.hidden else rubric.public_seed, check.id)
 
@@ -53,46 +47,51 @@ def explore(check: Check, seed: int, test: Callable[[Arguments], None]) -> None:
 
 
 class Inputs:
-    """Generates each check's usual inputs once, and hands out copies, since a check may change what it is given."""
+    """Generates each check's usual inputs once."""
 
     def __init__(self, rubric: Rubric) -> None:
         self._rubric = rubric
-        self.generated: dict[str, bytes | None] = {}  # pickles, by the check
+        self.generated: dict[str, list[bytes] | None] = {}  # pickles, by the check
+        self._usual: dict[str, list[Case]] = {}
 
     def usual(self, check: Check) -> list[Case] | None:
-        """None if they exist only while Hypothesis runs, as with `st.data()`."""
+        """Return None if they exist only while Hypothesis runs, as with `st.data()`."""
         seed = seed_of(check, self._rubric)
         if check.id not in self.generated:
             self.generated[check.id] = _pickled_inputs(check, seed)
-        if (data := self.generated[check.id]) is None:
+        if (pickles := self.generated[check.id]) is None:
             return None
-        rows = [row | drawn for row in check.parameters for drawn in pickle.loads(data)]
-        return [Case(row, derived_seed(seed, index), bool(check.strategies)) for index, row in enumerate(rows)]
+        if check.id not in self._usual:
+            pairs = enumerate(itertools.product(range(len(check.parameters)), pickles))
+            self._usual[check.id] = [
+                Case(row, drawn, derived_seed(seed, index), can_shrink=bool(check.strategies))
+                for index, (row, drawn) in pairs
+            ]
+        return self._usual[check.id]
 
     def examples(self, check: Check) -> list[Case]:
         seed = seed_of(check, self._rubric)
-        return [Case(row | example, seed) for row in check.parameters for example in check.examples]
+        return [Case(row, example, seed) for row in range(len(check.parameters)) for example in check.examples]
 
     def fresh(self, check: Check, digest: str) -> list[Case]:
         """They depend on the secret seed and on the upload's code, so no table in that code can hold them."""
-        seed = derived_seed(self._rubric.seed, digest, check.id)
+        seed, rows = derived_seed(self._rubric.seed, digest, check.id), range(len(check.parameters))
         if not check.strategies:
-            return [Case(row, seed) for row in check.parameters if "rng" in check.fixtures]
+            return [Case(row, {}, seed) for row in rows if "rng" in check.fixtures]
         if self.generated.get(check.id) is None:
             return []
         chance = random.Random(seed)
-        drawn = [draw_once(check.strategies, chance) for _ in range(FRESH_CASES)]
-        return [Case(chance.choice(check.parameters) | each, chance.getrandbits(31)) for each in drawn if each]
+        draws = [draw_once(check.strategies, chance) for _ in range(FRESH_CASES)]
+        return [Case(chance.choice(rows), pickle.dumps(drawn), chance.getrandbits(31)) for drawn in draws if drawn]
 
 
-def _pickled_inputs(check: Check, seed: int) -> bytes | None:
-    if not check.strategies:
-        return pickle.dumps([{}])
-    drawn: list[Arguments] = []
-    explore(check, seed, drawn.append)
+def _pickled_inputs(check: Check, seed: int) -> list[bytes] | None:
+    drawn: list[Arguments] = [] if check.strategies else [{}]
+    if check.strategies:
+        explore(check, seed, drawn.append)
     if any(isinstance(value, st.DataObject | random.Random) for value in drawn[0].values()):
         return None
     try:
-        return pickle.dumps(drawn)
+        return list(map(pickle.dumps, drawn))
     except (pickle.PicklingError, TypeError, AttributeError):
         return None

@@ -2,45 +2,22 @@
 
 import threading
 import traceback
+from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from hypothesis.errors import Flaky, InvalidArgument, Unsatisfiable, UnsatisfiedAssumption
 
 from autograder.assignment.checks import Arguments, Check
 from autograder.assignment.rubric import Rubric
 from autograder.errors import Absent, CannotGrade, Failure, Halted, HostTrouble
-from autograder.running.inputs import Case, Inputs, explore, seed_of
+from autograder.running.inputs import Inputs, explore, seed_of
+from autograder.running.outcomes import Case, Counterexample, Outcome
 from autograder.running.trial import Progress, Trial, Unusable
 from autograder.sandbox.sessions import RunConfig
 
 SHRINK_CALLS = 120  # a count, not a time, so that the same file always gets the same report
-
-
-@dataclass(frozen=True)
-class Miss:
-    failure: Failure
-    case: Case
-    printed: str = ""
-    is_smallest: bool = False
-
-
-@dataclass(frozen=True)
-class Outcome:
-    check: Check
-    miss: Miss | None = None
-    is_fault: bool = False  # of the grader's own
-    cases: int = 0
-    notes: tuple[str, ...] = ()
-    image: bytes | None = None
-    leaderboard_value: float | None = None
-    stand_ins: tuple[str, ...] = ()  # that were offered
-    answered: tuple[str, ...] = ()  # those of them that student code called
-    barred_by: str = ""  # the check that it needs, if it was not run
-
-    @property
-    def passed(self) -> bool:
-        return self.miss is None and not self.is_fault
+MOST_WORKERS = 6  # for the rows of one check. Once so many have hung or died, the rest count as failed.
 
 
 class _Stop(BaseException):
@@ -53,27 +30,23 @@ class Runner:
         self._rubric = rubric
         self._slots = threading.Semaphore(concurrency)
 
-    def run(self, check: Check, config: RunConfig, progress: Progress) -> Outcome:
+    def run(self, check: Check, config: RunConfig, progress: Progress = lambda text: None) -> Outcome:
         try:
-            with self.trial(check, config, progress) as trial:
-                miss, cases = self._first_miss(trial, config)
-            if miss and isinstance(miss.failure, Unusable):
-                self._expect_reference_passes(check, config, miss)
+            outcome = self._run_rows(check, config, progress)
+            if outcome.counterexample and isinstance(outcome.counterexample.failure, Unusable):
+                self._expect_reference_passes(check, config, outcome.counterexample)
         except (CannotGrade, HostTrouble):
             raise
         except Exception:
             traceback.print_exc()  # for staff; on Gradescope students don't see it
-            return Outcome(check, is_fault=True)
-        notes, answered = tuple(dict.fromkeys(trial.report.notes)), tuple(sorted(trial.student.answered))
-        image, value = trial.report.image, trial.leaderboard_value
-        return Outcome(check, miss, False, cases, notes, image, value, tuple(config.stand_ins), answered)
+            return Outcome(check=check, is_grader_error=True)
+        return outcome
 
-    def smallest(self, trial: Trial, miss: Miss) -> Miss:
-        """The miss that Hypothesis shrinks this one to."""
-        if not miss.case.can_shrink:
-            return miss
-        row = {name: miss.case.arguments[name] for name in trial.check.parameters[0]}
-        return self._explore(trial, row, miss.case.seed)[0] or miss
+    def smallest(self, trial: Trial, found: Counterexample) -> Counterexample:
+        """Return the counterexample that Hypothesis shrinks this one to."""
+        if not found.case.can_shrink:
+            return found
+        return self._explore(trial, found.case.row, found.case.seed)[0] or found
 
     def trial(self, check: Check, config: RunConfig, progress: Progress = lambda text: None) -> Trial:
         config = config.with_limits(call_seconds=config.limits.call_seconds * check.patience)
@@ -84,44 +57,72 @@ class Runner:
         """Those that follow the usual ones. Hypothesis doesn't shrink an explicit example, so they come last."""
         if check.hidden or check.is_long or config.reference is None:
             return self.inputs.examples(check)
-        return self.inputs.examples(check) + self.inputs.fresh(check, config.program.digest)
+        return self.inputs.examples(check) + self.inputs.fresh(check, config.digest)
 
-    def _first_miss(self, trial: Trial, config: RunConfig) -> tuple[Miss | None, int]:
-        check, usual = trial.check, self.inputs.usual(trial.check)
-        miss, tried = replay(trial, usual or [])
+    def _run_rows(self, check: Check, config: RunConfig, progress: Progress) -> Outcome:
+        """Each row of `parametrize` earns its share. One that stops its worker leaves the rest a new one."""
+        rows, trials, tried = deque(range(len(check.parameters))), list[Trial](), 0
+        found: list[Counterexample] = []
+        usual = self.inputs.usual(check)
+        later = self.later_cases(check, config)
+        while rows and len(trials) < MOST_WORKERS:
+            with self.trial(check, config, progress) as trial:
+                trials.append(trial)
+                while rows:
+                    counterexample, count = self._run_row(trial, rows.popleft(), usual, later)
+                    tried += count
+                    found += filter(None, [counterexample])
+                    if counterexample and isinstance(counterexample.failure, Halted):
+                        break
+        lost = len(rows) + sum(1 - _credit(each.failure) for each in found)
+        connections = [trial.student.connection for trial in trials if trial.student.connection]
+        return Outcome(
+            check=check,
+            earned=1 - lost / len(check.parameters),
+            counterexample=found[0] if found else None,
+            cases=tried,
+            notes=tuple(dict.fromkeys(note for trial in trials for note in trial.report.notes)),
+            image=trials[-1].report.image,
+            leaderboard_value=trials[-1].leaderboard_value,
+            called=frozenset().union(*(each.called for each in connections)),
+            answered=frozenset().union(*(trial.answered for trial in trials)),
+            questions=frozenset().union(*(each.questions for each in connections)),
+            results=frozenset().union(*(each.results for each in connections)),
+        )
+
+    def _run_row(
+        self, trial: Trial, row: int, usual: list[Case] | None, later: list[Case]
+    ) -> tuple[Counterexample | None, int]:
+        size = len(usual or []) // len(trial.check.parameters)
+        found, tried = replay(trial, (usual or [])[row * size : (row + 1) * size])
         # Hypothesis must run the check itself if that draws from it, or rejects inputs and so needs more.
-        if usual is None or (miss is None and tried < len(usual)):
-            tried = 0
-            for row in check.parameters:
-                miss, count = self._explore(trial, row, seed_of(check, self._rubric))
-                tried += count
-                if miss:
-                    break
-        if miss:
-            return miss, tried
-        miss, later = replay(trial, self.later_cases(check, config))
-        return miss, tried + later
+        if usual is None or (found is None and tried < size):
+            found, tried = self._explore(trial, row, seed_of(trial.check, self._rubric))
+        if found:
+            return found, tried
+        found, more = replay(trial, (case for case in later if case.row == row))
+        return found, tried + more
 
-    def _explore(self, trial: Trial, row: Arguments, rng_seed: int) -> tuple[Miss | None, int]:
+    def _explore(self, trial: Trial, row: int, rng_seed: int) -> tuple[Counterexample | None, int]:
         """Under Hypothesis, shrinking a failure. Also returns how many inputs came before it."""
-        misses: list[Miss] = []
+        found: list[Counterexample] = []
         tried = shrinks = 0
 
         def test(drawn: Arguments) -> None:
             nonlocal tried, shrinks
-            shrinks += bool(misses)
+            shrinks += bool(found)
             if shrinks > SHRINK_CALLS:
                 raise _Stop
             try:
-                failure = trial.attempt(case := Case(row | drawn, rng_seed))
+                failure = trial.attempt(case := Case(row, drawn, rng_seed, is_live=True))
             except (HostTrouble, CannotGrade) as trouble:
                 raise _Stop from trouble
-            tried += not misses
+            tried += not found
             if failure is None:
                 return
             must_stop = isinstance(failure, Halted | Absent)
-            if not (must_stop and misses):
-                misses.append(Miss(failure, case, trial.printed, is_smallest=not must_stop))
+            if not (must_stop and found):
+                found.append(Counterexample(failure, case, trial.printed, is_smallest=not must_stop))
             raise _Stop if must_stop else AssertionError  # from one place, so that Hypothesis sees one bug
 
         try:
@@ -129,24 +130,28 @@ class Runner:
         except Unsatisfiable as error:
             failure = Unusable("No input gave a result that this check could use.")
             failure.__cause__ = error
-            return Miss(failure, Case(row, rng_seed)), tried
+            return Counterexample(failure, Case(row, {}, rng_seed)), tried
         except (_Stop, AssertionError, Flaky) as stop:  # random student code may fail once and then pass
             if isinstance(stop.__cause__, HostTrouble | CannotGrade):
                 raise stop.__cause__ from None
-            if not misses:
+            if not found:
                 raise
-        return (misses[-1] if misses else None), tried
+        return (found[-1] if found else None), tried
 
-    def _expect_reference_passes(self, check: Check, config: RunConfig, miss: Miss) -> None:
+    def _expect_reference_passes(self, check: Check, config: RunConfig, found: Counterexample) -> None:
         """Otherwise the check is broken. A kit has no reference, but `build` has proved its checks."""
         if config.reference is not None:
-            with self.trial(check, replace(config.for_reference(), deadline=float("inf"))) as trial:
-                if self._first_miss(trial, config)[0]:
-                    raise RuntimeError(f"the check {check.id} is broken") from miss.failure.__cause__
+            as_reference = replace(config.for_reference(), deadline=float("inf"), digest=config.digest)
+            if not self._run_rows(check, as_reference, lambda text: None).passed:
+                raise RuntimeError(f"the check {check.id} is broken") from found.failure.__cause__
 
 
-def replay(trial: Trial, cases: Iterable[Case]) -> tuple[Miss | None, int]:
-    """The first miss, and how many inputs the check accepted."""
+def _credit(failure: Failure) -> float:
+    return min(failure.credit, 1.0) if failure.credit > 0 else 0.0
+
+
+def replay(trial: Trial, cases: Iterable[Case]) -> tuple[Counterexample | None, int]:
+    """Return the first counterexample, and how many inputs the check accepted."""
     tried = 0
     for case in cases:
         try:
@@ -155,5 +160,5 @@ def replay(trial: Trial, cases: Iterable[Case]) -> tuple[Miss | None, int]:
             continue
         tried += 1
         if failure:
-            return Miss(failure, case, trial.printed), tried
+            return Counterexample(failure, case, trial.printed), tried
     return None, tried

@@ -1,6 +1,5 @@
 """Calling a check's function on one input at a time, with its fixtures."""
 
-import copy
 import sys
 import threading
 from collections.abc import Callable
@@ -14,7 +13,7 @@ from autograder.assignment.checks import Check
 from autograder.assignment.rubric import Rubric
 from autograder.authoring.fixtures import Report
 from autograder.errors import CannotGrade, Crashed, Failure, HostTrouble
-from autograder.running.inputs import Case
+from autograder.running.outcomes import Case
 from autograder.sandbox.remote import Student
 from autograder.sandbox.sessions import BrokenReference, ReferenceSession, RunConfig, Session, WorkerPool
 
@@ -56,7 +55,12 @@ class Trial:
 
     @property
     def printed(self) -> str:
-        return self._workers.printed or self.student.printed
+        """In a long check `student` only reads a setting, and what a rehearsal prints is made up."""
+        return self._workers.printed if self.check.is_long else self.student.printed
+
+    @property
+    def answered(self) -> set[str]:
+        return self.student.answered | self._workers.answered
 
     def attempt(self, case: Case, check: Check | None = None) -> Failure | None:
         """Another check of the same program can be given, to save starting a worker for it."""
@@ -83,9 +87,7 @@ class Trial:
 def call_check(check: Check, fixtures: dict[str, Any], case: Case) -> None:
     """Turns each of pytest's ways to fail into a Failure."""
     wanted = {name: fixtures[name] if name != "rng" else np.random.default_rng(case.seed) for name in check.fixtures}
-    arguments = dict(case.arguments)
-    for name in check.parameters[0]:  # one object would otherwise serve every student
-        arguments[name] = copy.deepcopy(arguments[name])
+    arguments = case.arguments(check)
     try:
         with np.errstate(all="ignore"):  # students' numbers may be anything
             check.function(**wanted, **arguments)
