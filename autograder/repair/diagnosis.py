@@ -13,14 +13,14 @@ from autograder.assignment.rubric import Limits
 from autograder.authoring.fixtures import Probe
 from autograder.errors import CannotGrade, Failure, Halted, HostTrouble, OutOfTime
 from autograder.running.runner import Runner
-from autograder.sandbox.loading import prepare
+from autograder.sandbox.loading import compiled
 from autograder.sandbox.program import Program
 from autograder.sandbox.remote import Student
 from autograder.sandbox.sessions import RunConfig, Session
 from autograder.submission.intake import reference_upload
 
 KIT_CAUSES = "checks/causes.json"
-PROBE_LIMITS = {"call_seconds": 0.3, "check_seconds": 3}
+MUTANT_SECONDS = 0.3  # for a call of a known mistake, which is either quick or endless
 WITNESSES = 2  # inputs on which the submission must go wrong just as the mistake does
 ROUNDS = (0, 1)  # a match on the first round's inputs is confirmed on the second's
 SIGN_TRIES = 3
@@ -48,7 +48,6 @@ class Diagnosis:
 
     def causes(self, checks: list[Check], config: RunConfig) -> dict[str, Mistake]:
         """For the failed checks whose cause is certain enough. The broadest probe that finds one decides."""
-        config = config.with_limits(**PROBE_LIMITS)
         matches: dict[str, Mistake | None] = {}
         signs: dict[str, bool] = {}
         found = {}
@@ -67,7 +66,7 @@ class Diagnosis:
                         found[check.id] = shown[0]
         except OutOfTime:
             pass
-        return found
+        return {name: msgspec.structs.replace(mistake, edits=()) for name, mistake in found.items()}
 
     def learn_all(self, checks: list[Check]) -> Knowledge:
         """All that these checks could need, which is otherwise worked out when it is first needed."""
@@ -119,7 +118,7 @@ class Diagnosis:
     def _known(self, mistake: Mistake | None, topic: str, round_: int) -> list[Observation]:
         key = f"{mistake.id if mistake else ''} {topic} {round_}"
         if key not in self.knowledge.observed:
-            config = self._running(mistake).with_limits(**PROBE_LIMITS) if mistake else self._running(None)
+            config = self._running(mistake)
             self.knowledge.observed[key] = _observe(load_probes(self._assignment)[topic], config, round_)
             if mistake is None and not self.knowledge.observed[key]:
                 raise CannotGrade(f"The probe '{topic}' fails on the reference solution.")
@@ -130,8 +129,7 @@ class Diagnosis:
         if check.is_long:
             return check.id in mistake.long_checks
         if (key := f"{mistake.id} {check.id}") not in self.knowledge.fails:
-            config = self._running(mistake).with_limits(call_seconds=PROBE_LIMITS["call_seconds"])
-            self.knowledge.fails[key] = not self._runner.run(check, config, lambda text: None).passed
+            self.knowledge.fails[key] = not self._runner.run(check, self._running(mistake)).passed
         return self.knowledge.fails[key]
 
     def _running(self, mistake: Mistake | None) -> RunConfig:
@@ -140,10 +138,8 @@ class Diagnosis:
             return self._reference
         if mistake.id not in self._programs:
             mutant = reference_upload(self._assignment).with_solution(mistake.applied_to(self._assignment.solution))
-            self._programs[mistake.id] = prepare(
-                self._reference.host, mutant.sources, Limits(), float("inf"), trusted=True
-            )
-        return replace(self._reference, program=self._programs[mistake.id])
+            self._programs[mistake.id] = compiled(self._reference.host, Program(mutant.sources, trusted=True), Limits())
+        return replace(self._reference, program=self._programs[mistake.id]).with_limits(call_seconds=MUTANT_SECONDS)
 
 
 def _observe(probe: Probe, config: RunConfig, round_: int) -> list[Observation]:

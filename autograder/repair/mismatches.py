@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.solution import outline
-from autograder.repair.mending import Edit
+from autograder.faults import Rename
 from autograder.sandbox.program import Program
 
 
@@ -15,7 +15,7 @@ from autograder.sandbox.program import Program
 class Mismatch:
     message: str
     line: int
-    renaming: Edit | None = None  # that would mend it
+    rename: Rename | None = None  # that would patch it
 
 
 def edition_note(assignment: LoadedAssignment, program: Program) -> str:
@@ -27,14 +27,14 @@ def edition_note(assignment: LoadedAssignment, program: Program) -> str:
 
 
 def mismatch_in(assignment: LoadedAssignment, part: str, program: Program) -> Mismatch | None:
-    given, own = outline(ast.parse(assignment.blank)), program.outline
+    given, own = outline(ast.parse(assignment.blank)), program.compiled.outline
     functions = assignment.parts[part].functions
     classes = [name.partition(".")[0] for name in functions if "." in name]
     for name in dict.fromkeys([*classes, *functions]):
         if name not in own and (other := _misspelling(name, own.keys() - given.keys())):
             wanted, found = name.rpartition(".")[2], other.rpartition(".")[2]
             message = f"Your file has {other}, but the grader calls {wanted}. The spelling must match."
-            return Mismatch(message, own[other][0], _renaming(program, name, own[other][0], found, wanted))
+            return Mismatch(message, own[other][0], Rename(program.sources[0].name, name, found, wanted))
     for name in (*(f"{owner}.__init__" for owner in classes), *functions):
         if name in own and name in given and own[name][1] > given[name][1]:
             lines = [f"The parameters of {name} differ from the blank file's, which are those that the grader passes."]
@@ -54,14 +54,3 @@ def _misspelling(name: str, others: set[str]) -> str | None:
     }
     nearest = difflib.get_close_matches(spelling(wanted), siblings, n=1, cutoff=0.88)
     return siblings[nearest[0]] if nearest else None
-
-
-def _renaming(program: Program, function: str, line: int, old: str, new: str) -> Edit:
-    solution, word = program.sources[0], re.compile(rb"\b%b\b" % re.escape(old.encode()))
-    lines = enumerate(solution.data.splitlines(), 1)
-    return Edit(
-        solution.name,
-        function,
-        line,
-        tuple((n, word.sub(new.encode(), text)) for n, text in lines if word.search(text)),
-    )
