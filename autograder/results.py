@@ -5,6 +5,8 @@ from typing import Literal
 
 import msgspec
 
+from autograder.faults import Findings
+
 Status = Literal["passed", "failed", "fault", "skipped"]  # a fault is the grader's own; skipped is not selected
 
 
@@ -37,9 +39,10 @@ class CheckResult(msgspec.Struct, kw_only=True, omit_defaults=True):
     leaderboard: tuple[str, float, str] | None = None  # column, value, order
     cases: int = 0
     places: list[Place] = []  # where the bug is thought to be; a small change to any one of them mends it
+    needs_every_place: bool = False  # there are two slips, so each of the places needs its change
     same_as: str = ""  # an earlier check whose failure has the same cause
     is_extra: bool = False
-    credit: str = ""  # the one of its notes that says why a slip kept points
+    aid: str = ""  # how another part's fault was put out of the way
     kind: str = ""  # of failure, such as "raises TypeError"; a wrong result has none
     signature: str = ""  # a digest of its wrong numbers, where no known mistake or plain symptom accounts for them
 
@@ -50,13 +53,46 @@ class CheckResult(msgspec.Struct, kw_only=True, omit_defaults=True):
         if len(self.places) == 1:
             return f"Look at {self.places[0].label}:\n    {self.places[0].text}"
         quoted = "".join(f"\n    {place.label}: {place.text}" for place in self.places)
+        if self.needs_every_place:
+            return f"Look at both of these lines:{quoted}"
         return f"A small change to any one of these lines would mend it:{quoted}"
 
     def feedback(self, *, with_hint: bool = True) -> str:
         hint = f"Likely cause: {self.hint.text}" if self.hint and with_hint else ""
+        if self.status == "passed":
+            return "\n".join(filter(None, [*self.notes, self.aid]))
         if self.same_as:
             return "\n".join([self.message, f"This has the same cause as {self.same_as}.", *self.notes])
         return "\n".join(filter(None, [self.message, self.pointer, hint, *self.notes]))
+
+
+class Credit(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Points that a part keeps beyond what its checks earned."""
+
+    part: str
+    hidden: bool
+    points: float
+    share: float
+    slips: int = 0
+    check: str = ""  # the long check that it is for
+    with_solution: float = 0.0  # what that earned with right functions
+
+    @property
+    def title(self) -> str:
+        return f"Credit for {self.check}" if self.check else "Slip credit"
+
+    @property
+    def reason(self) -> str:
+        if self.check:
+            points = "points" if self.hidden else "visible points"
+            return (
+                f"With right functions {self.check} earns {self.with_solution:g}. The parts under it got "
+                f"{math.sqrt(self.share):.0%} of their {points}, so it keeps the square of that, {self.share:.0%}."
+            )
+        distance = "one slip" if self.slips == 1 else f"{self.slips} slips"
+        return (
+            f"Your code is only {distance} away from right, so part {self.part} keeps {self.share:.0%} of its points."
+        )
 
 
 class Grade(msgspec.Struct, kw_only=True):
@@ -64,10 +100,25 @@ class Grade(msgspec.Struct, kw_only=True):
     checks: list[CheckResult]
     notes: list[str] = []
     refusal: str = ""
+    syntax_errors: list[str] = []
+    credits: list[Credit] = []
+    findings: list[Findings] = []  # after each phase, from which the points can be worked out again
+
+    def points(self, part: str | None = None, *, with_hidden: bool = True) -> float:
+        """Add up the checks and the credits of one part, or of all."""
+        rows = [(check.part, check.hidden, check.score) for check in self.checks]
+        rows += [(credit.part, credit.hidden, credit.points) for credit in self.credits]
+        return total([points for name, hidden, points in rows if part in (None, name) and (with_hidden or not hidden)])
+
+    def credits_after(self, check: CheckResult) -> list[Credit]:
+        """A credit is listed after the last of its part's visible checks, or of its hidden ones."""
+        own = [each for each in self.selected if (each.part, each.hidden) == (check.part, check.hidden)]
+        credits = [each for each in self.credits if (each.part, each.hidden) == (check.part, check.hidden)]
+        return credits if own and check is own[-1] else []
 
     @property
     def score(self) -> float:
-        return total([check.score for check in self.checks])
+        return self.points()
 
     @property
     def max_score(self) -> float:
@@ -75,8 +126,7 @@ class Grade(msgspec.Struct, kw_only=True):
 
     @property
     def part_scores(self) -> dict[str, float]:
-        parts = dict.fromkeys(check.part for check in self.checks)
-        return {part: total([check.score for check in self.checks if check.part == part]) for part in parts}
+        return {part: self.points(part) for part in dict.fromkeys(check.part for check in self.checks)}
 
     @property
     def part_maxima(self) -> dict[str, float]:
@@ -104,7 +154,7 @@ def what_to_fix_first(checks: list[CheckResult]) -> str:
     if not causes:
         return ""
     first, later = causes[0], ", ".join(check.id for check in causes[1:4])
-    where = " or ".join(place.label for place in first.places)
+    where = (" and " if first.needs_every_place else " or ").join(place.label for place in first.places)
     advice = f"look at {where}." if where else first.message.partition("\n")[0][:200].rstrip(".") + "."
     return f"Fix {first.id} first: {advice}" + (f" Then {later}{' and more' if causes[4:] else ''}." if later else "")
 
