@@ -1,6 +1,6 @@
 """Try every combination of the given hyperparameters with your code, and plot the learning curves together.
 
-For example: python tune.py --order 1,2 --alpha 0.001,0.1 --gamma 1
+For example: python tune.py --order 0,1 --alpha 1e-6,1e-5 --gamma 0.5
 """
 
 import autograder  # noqa: F401  (first, because it says so if Python is too old)

@@ -32,11 +32,6 @@ ASSIGNMENT = Assignment(
         "gradient": Part("Gradient of pi", ("LinearSoftmax.gradient_prob",), ("softmax", "logprob")),
         "returns": Part("Discounted returns", ("compute_sum_of_discounted_rewards",)),
         "update": Part("The policy update", ("update_policy",), ("softmax", "logprob", "gradient", "returns")),
-        "learning": Part(
-            "Hyperparameters that learn",
-            ("main",),
-            ("softmax", "logprob", "gradient", "returns", "update"),
-            own_code_only=True,
-        ),
+        "learning": Part("Hyperparameters that learn", ("main",), ("softmax", "update"), own_code_only=True),
     },
 )
