@@ -1,4 +1,4 @@
-"""Grading one upload: load it, run the checks, explain the failures, and score."""
+"""Grading one upload: load it, run the checks, isolate the faults, put them into words, and score."""
 
 import sys
 from collections.abc import Sequence
@@ -9,39 +9,51 @@ from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.importing import FOLDERS
 from autograder.assignment.rubric import Limits, Rubric
 from autograder.errors import CannotConfine, CannotGrade, Failure, HostTrouble, Refusal
-from autograder.feedback.explaining import Explanation, explain
+from autograder.feedback.examples import Example, example_of
+from autograder.feedback.explaining import Explainer, Explanation, plain_explanation
+from autograder.feedback.results import bare_result, result_of
 from autograder.repair.diagnosis import Diagnosis
-from autograder.repair.findings import Inquiry
+from autograder.repair.isolation import Isolation, isolate
+from autograder.repair.laboratory import WorkerLaboratory
 from autograder.repair.mismatches import edition_note, spelling
 from autograder.results import Grade, Status, printable
+from autograder.running.outcomes import Outcome, failures
 from autograder.running.runner import Runner
 from autograder.running.schedule import Schedule
 from autograder.running.trial import Progress
 from autograder.sandbox.clock import CLOCK
 from autograder.sandbox.connection import Connection
 from autograder.sandbox.hosts import Host, usable_cores
-from autograder.sandbox.loading import prepare
+from autograder.sandbox.loading import compiled, prepare
 from autograder.sandbox.program import Program
 from autograder.sandbox.requests import TryBreaches
 from autograder.sandbox.sessions import RunConfig
-from autograder.scoring.scoring import Phase, score, unscored
-from autograder.scoring.second_runs import second_runs
+from autograder.scoring.grades import scored
 from autograder.submission.intake import reference_upload
 from autograder.submission.upload import Upload
 
-MAX_CONCURRENCY = 2  # checks that run at once. The memory ceiling rests on this, so it doesn't grow with the host.
+MAX_CONCURRENCY = 2  # of checks. The memory ceiling rests on this, so it doesn't grow with the host.
 VISIBLE_SHARE = 0.75  # of the time allowed, so that slow visible checks leave some for the hidden ones
+MOST_SYNTAX_ERRORS = 5  # that are shown
 TRIES = 2  # when the host kills a worker
 HOST_FAULT = "The grading machine kept stopping the grader. That is not your fault: please try again."
 
 
 @dataclass(frozen=True)
-class Workings:
+class GradeDetails:
     """A grade, with what the debugger needs."""
 
     grade: Grade
     program: Program | None = None
     explanations: dict[str, Explanation] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Phase:
+    """All that is known after the visible checks, or after the hidden ones too."""
+
+    state: Isolation
+    explanations: dict[str, Explanation]
 
 
 class Grader:
@@ -62,9 +74,11 @@ class Grader:
             self.diagnosis = Diagnosis(assignment, self.runner, None)
             return
         try:
-            self._reference = prepare(host, reference_upload(assignment).sources, Limits(), float("inf"), trusted=True)
+            self._reference = compiled(host, Program(reference_upload(assignment).sources, trusted=True), Limits())
         except Refusal as refusal:
             raise CannotGrade(f"The reference solution is broken. {refusal}") from None
+        if errors := self._reference.compiled.syntax_errors:
+            raise CannotGrade(f"The reference solution is broken. {errors[0]}")
         as_reference = RunConfig(host, self._reference, rubric.limits, reference=self._reference).for_reference()
         self.diagnosis = Diagnosis(assignment, self.runner, as_reference)
         if unknown := rubric.credit.keys() - {mistake.id for mistake in self.diagnosis.knowledge.mistakes}:
@@ -83,9 +97,9 @@ class Grader:
         *,
         explaining: bool = True,
     ) -> Grade:
-        return self.workings(upload, only, progress, seconds, explaining=explaining).grade
+        return self.details(upload, only, progress, seconds, explaining=explaining).grade
 
-    def workings(
+    def details(
         self,
         upload: Upload,
         only: Sequence[str],
@@ -93,7 +107,7 @@ class Grader:
         seconds: float = float("inf"),
         *,
         explaining: bool = True,
-    ) -> Workings:
+    ) -> GradeDetails:
         FOLDERS.enter(self.assignment.template_dir, self.assignment.reference_dir)
         last_moment = CLOCK.now() + seconds
         for _ in range(TRIES):
@@ -103,13 +117,13 @@ class Grader:
             except Refusal as refusal:
                 grade = self.nothing_run("failed", "Not run: the upload could not be graded.", upload.notes)
                 grade.refusal = printable(str(refusal))
-                return Workings(grade)
+                return GradeDetails(grade)
             except HostTrouble as trouble:
                 print(f"Trouble on this machine: {trouble}.", file=sys.stderr)
-        return Workings(self.nothing_run("fault", HOST_FAULT, [HOST_FAULT]))
+        return GradeDetails(self.nothing_run("fault", HOST_FAULT, [HOST_FAULT]))
 
     def nothing_run(self, status: Status, message: str, notes: Sequence[str] = ()) -> Grade:
-        checks = [unscored(check, status, message) for check in self.checks]
+        checks = [bare_result(check, status, message) for check in self.checks]
         return Grade(assignment=self.assignment.name, checks=checks, notes=list(map(printable, notes)))
 
     def prove_reference(self, reason: str = "") -> None:
@@ -120,53 +134,74 @@ class Grader:
 
     def _grade_once(
         self, upload: Upload, only: Sequence[str], progress: Progress, seconds: float, explaining: bool
-    ) -> Workings:
+    ) -> GradeDetails:
         selected, start = select(self._all_checks, only), CLOCK.now()
         program = self._load(upload, start + seconds / 2)
         schedule = Schedule(self.assignment, self.runner, self._concurrency, progress)
         phases: list[Phase] = []
         # All that a student will see is settled before any hidden input exists, so none can be carried into view.
         for share in (VISIBLE_SHARE, 1.0):
-            config = RunConfig(self.host, program, self.rubric.limits, start + share * seconds, 0, self._reference)
+            deadline, digest = start + share * seconds, program.compiled.digest
+            config = RunConfig(
+                self.host, program, self.rubric.limits, deadline, reference=self._reference, digest=digest
+            )
             phases.append(self._phase(schedule, selected, config, phases[0] if phases else None, explaining))
-        results = score(phases, self.rubric)
-        checks = [
-            results[check.id] if check in selected else unscored(check, "skipped", "Not selected.")
+        visible, final = phases
+        results = [
+            result_of(final.state.outcomes[check.id], final.explanations[check.id])
+            if check in selected
+            else bare_result(check, "skipped", "Not selected.")
             for check in self.checks
         ]
-        has_failed = any(outcome.miss for outcome in phases[0].outcomes.values())
-        notes = [edition_note(self.assignment, program) if has_failed else "", *upload.notes, *program.notes]
-        grade = Grade(assignment=self.assignment.name, checks=checks, notes=[printable(note) for note in notes if note])
-        return Workings(grade, program, phases[0].explanations)
+        edition = edition_note(self.assignment, program) if failures(visible.state.unaided) else ""
+        grade = Grade(
+            assignment=self.assignment.name,
+            checks=results,
+            notes=[printable(note) for note in (edition, *upload.notes, *program.notes) if note],
+            syntax_errors=list(map(printable, program.compiled.syntax_errors[:MOST_SYNTAX_ERRORS])),
+            findings=[phase.state.findings for phase in phases],
+        )
+        return GradeDetails(
+            scored(grade, self._all_checks, self.assignment.parts, self.rubric), program, visible.explanations
+        )
 
     def _phase(
         self, schedule: Schedule, selected: list[Check], config: RunConfig, visible: Phase | None, explaining: bool
     ) -> Phase:
-        """The visible one, or after that the hidden one."""
-        hidden, earlier = visible is not None, visible or Phase({})
+        """Run the visible checks, or the hidden ones if `visible` is given."""
+        hidden, earlier = visible is not None, visible or Phase(Isolation(), {})
         checks = [check for check in self._all_checks if check.hidden == hidden]
         # What a hidden check scores depends on how the visible checks of its part went.
         parts = {check.part for check in selected if check.hidden and not hidden}
         wanted = [check for check in checks if check in selected or (check.part in parts and not check.is_long)]
-        unordered = schedule.run_phase(checks, wanted, config, earlier.outcomes)
-        outcomes = {check.id: unordered[check.id] for check in checks if check.id in unordered}
+        outcomes = schedule.run_phase(checks, wanted, config, earlier.state.unaided)
         if not explaining:
-            return Phase(outcomes)
-        inquiry = Inquiry(schedule, self.diagnosis, config, earlier.outcomes | outcomes, hidden, earlier.findings)
-        findings = inquiry.findings()
-        shown = {name: outcome for name, outcome in outcomes.items() if outcome.check in selected}
-        again = second_runs(schedule, self.rubric, shown, [earlier.findings, findings], config)
-        return Phase(outcomes, findings, explain(inquiry, findings, shown, earlier.explanations), again)
+            plain = {name: plain_explanation(outcome) for name, outcome in outcomes.items()}
+            return Phase(Isolation.of(outcomes, earlier.state), earlier.explanations | plain)
+        lab = WorkerLaboratory(schedule, self.diagnosis, config)
+        state = isolate(self.assignment.parts, outcomes, lab, earlier.state)
+
+        def example(outcome: Outcome) -> Example:
+            part = outcome.check.part
+            as_run = lab.config_for(part, state.faults_of_others(part))
+            is_news = all(fault.part != part for fault in earlier.state.faults)
+            schedule.progress(f"looking for the smallest input of {outcome.check.id}")
+            return example_of(outcome, self.runner, as_run, shrinking=is_news)
+
+        shown = [name for name, outcome in outcomes.items() if outcome.check in selected]
+        return Phase(
+            state, Explainer(self.assignment, config.program, state, example).explain(shown, earlier.explanations)
+        )
 
     def _load(self, upload: Upload, deadline: float) -> Program:
         if upload.refusal:
             raise Refusal(upload.refusal)
-        program = prepare(self.host, upload.sources, self.rubric.limits, deadline)
         wanted = self.assignment.definitions
-        if wanted and not set(map(spelling, wanted)) & set(map(spelling, program.names)):
+        program = prepare(self.host, Program(upload.sources, answers=tuple(wanted)), self.rubric.limits, deadline)
+        if wanted and not set(map(spelling, wanted)) & set(map(spelling, program.compiled.names)):
             guess = "Is it another homework's file?" if upload.sources[0].data.strip() else "It is empty."
             reason = f"The file defines none of {', '.join(wanted)}. {guess} Upload your {self.assignment.upload}."
-            raise Refusal("\n".join([reason, *program.notes[:1]]))
+            raise Refusal("\n".join([*program.compiled.syntax_errors[:1], reason, *program.notes[:1]]))
         return program
 
     def _prove_confinement(self) -> None:

@@ -60,15 +60,15 @@ def _check(grader: "Grader", prefixes: tuple[str, ...], *, debugging: bool = Fal
     from autograder.reports.terminal import print_grade, progress_line
 
     with progress_line() as progress:
-        workings = grader.workings(kit_upload(grader.assignment), prefixes, progress)
-    grade = workings.grade
+        details = grader.details(kit_upload(grader.assignment), prefixes, progress)
+    grade = details.grade
     print_grade(grade, lambda check: f"python grader.py {check.id}", _elsewhere(grader.assignment, grade.max_score))
-    if debugging and workings.program:
+    if debugging and details.program:
         from autograder.running.debugger import debug
 
         for check in select(grader.checks, prefixes):
-            if case := workings.explanations[check.id].case:
-                debug(grader.assignment, workings.program, check, case)
+            if case := details.explanations[check.id].case:
+                debug(grader.assignment, details.program, check, case)
                 break
     return grade.exit_status
 

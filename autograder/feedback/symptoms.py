@@ -24,6 +24,8 @@ def symptom(comparisons: list[tuple[Any, Any]]) -> str:
     if len(comparisons) < WITNESSES:
         return ""
     pairs = [(np.asarray(got, float), np.asarray(expected, float)) for got, expected in comparisons]
+    if any(got.shape != expected.shape for got, expected in pairs):
+        return ""
     got, expected = (np.concatenate([pair[side].ravel() for pair in pairs]) for side in (0, 1))
     if len(np.unique(np.abs(expected[expected != 0]).round(6))) < WITNESSES:
         return ""

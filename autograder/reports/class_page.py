@@ -100,7 +100,10 @@ def _points_lost(grade: Grade) -> dict[tuple[str, str], float]:
     by_id, lost = {check.id: check for check in grade.checks}, defaultdict[tuple[str, str], float](float)
     for check in grade.checks:
         if check.status == "failed":
-            lost[_cause(by_id.get(check.same_as, check))] += check.max_score - check.score
+            # A part's credit is shared among its checks, by what each lost.
+            before_credit = sum(each.max_score - each.score for each in grade.checks if each.part == check.part)
+            share = (grade.part_maxima[check.part] - grade.points(check.part)) / (before_credit or 1)
+            lost[_cause(by_id.get(check.same_as, check))] += share * (check.max_score - check.score)
     return lost
 
 

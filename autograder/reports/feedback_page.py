@@ -21,7 +21,7 @@ def feedback_page(assignment: str, rubric: Rubric, result: Result, *, show_hidde
             return check.feedback(with_hint=with_hint)
         if check.status == "passed":
             return ""
-        safe = msgspec.structs.replace(check, message=HIDDEN, notes=[check.credit] if check.credit else [])
+        safe = msgspec.structs.replace(check, message=HIDDEN, notes=[])
         return safe.feedback(with_hint=with_hint)
 
     suspects = {(place.file, place.line) for check in checks for place in check.places}

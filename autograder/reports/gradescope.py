@@ -9,7 +9,7 @@ import msgspec
 
 from autograder.assignment.rubric import Rubric, Visibility
 from autograder.files import write_atomically
-from autograder.results import CheckResult, Grade, possible, total, what_to_fix_first
+from autograder.results import CheckResult, Credit, Grade, possible, total, what_to_fix_first
 
 WHEN_SHOWN = {
     "hidden": "that are not shown",
@@ -20,7 +20,12 @@ WHEN_SHOWN = {
 
 def results_json(grade: Grade, rubric: Rubric) -> dict[str, Any]:
     board = [check.leaderboard for check in grade.checks if check.leaderboard]
-    tests = [_test(check, f"{index:02}", rubric) for index, check in enumerate(grade.checks, 1)]
+    tests = []
+    for index, check in enumerate(grade.checks, 1):
+        tests.append(_test(check, f"{index:02}", rubric))
+        # Numbered by the check before it, so that a hidden row leaves no gap among the visible ones.
+        for place, credit in enumerate(grade.credits_after(check), 1):
+            tests.append(_credit_test(credit, f"{index:02}.{place}", rubric))
     return {
         "score": grade.score,
         "output": _summary(grade, rubric.hidden_visibility),
@@ -38,13 +43,32 @@ def write_json(path: Path, results: dict[str, Any]) -> None:
 
 def _summary(grade: Grade, hidden_visibility: Visibility) -> str:
     """Everyone sees this, so it says nothing of how the hidden checks went."""
-    shown = [check for check in grade.checks if not check.hidden or hidden_visibility == "visible"]
-    line = f"Visible checks: {total([check.score for check in shown]):g} of {possible(shown):g} points."
+    with_hidden = hidden_visibility == "visible"
+    shown = [check for check in grade.checks if with_hidden or not check.hidden]
+    line = f"Visible checks: {grade.points(with_hidden=with_hidden):g} of {possible(shown):g} points."
     if unseen := total([grade.max_score, -possible(shown)]):
         line += f" Another {unseen:g} points come from checks {WHEN_SHOWN[hidden_visibility]}."
-    return "\n\n".join(
-        filter(None, [grade.refusal, line, *grade.notes, "" if grade.refusal else what_to_fix_first(shown)])
-    )
+    if grade.refusal:
+        return "\n\n".join([grade.refusal, line, *grade.notes])
+    for part in dict.fromkeys(check.part for check in shown):
+        most = total([check.max_score for check in shown if check.part == part])
+        line += f"\n  {part}: {grade.points(part, with_hidden=with_hidden):g} of {most:g}"
+    return "\n\n".join(filter(None, [*grade.syntax_errors, line, *grade.notes, what_to_fix_first(shown)]))
+
+
+def _credit_test(credit: Credit, number: str, rubric: Rubric) -> dict[str, Any]:
+    return {
+        "name": f"{credit.part}: {credit.title}",
+        "number": number,
+        "score": credit.points,
+        "max_score": 0,
+        "status": "passed",
+        "output": credit.reason,
+        "output_format": "text",
+        "tags": [credit.part, "credit"],
+        "visibility": rubric.hidden_visibility if credit.hidden else "visible",
+        "extra_data": {},
+    }
 
 
 def _is_held_back(check: CheckResult, rubric: Rubric) -> bool:

@@ -5,11 +5,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import groupby
 
 from rich.console import Console
 from rich.text import Text
 
-from autograder.results import CheckResult, Grade, possible, what_to_fix_first
+from autograder.results import CheckResult, Grade, possible, total, what_to_fix_first
 
 LABELS = {"passed": ("passed", "green"), "failed": ("FAILED", "bold red"), "fault": ("FAULT ", "bold magenta")}
 QUIET_SECONDS = 2
@@ -56,9 +57,10 @@ def print_grade(
     if grade.refusal:
         report.append(f"{grade.refusal}\n", "bold red")
     else:
-        _append_checks(report, grade.selected, rerun, with_hints)
+        _append_parts(report, grade, rerun, with_hints)
     if advice and report.plain.count("\n") > SCREEN_LINES:
         report = Text.assemble((f"{advice}\n\n", "bold"), report)
+    report = Text.assemble(*((f"{error}\n\n", "bold red") for error in grade.syntax_errors), report)
     if advice:
         report.append(f"\n{advice}", "bold")
     report.append(
@@ -71,26 +73,36 @@ def print_grade(
     open_console().print(report)
 
 
-def _append_checks(
-    report: Text, checks: list[CheckResult], rerun: Callable[[CheckResult], str], with_hints: bool
-) -> None:
-    width = max(len(check.id) for check in checks)
+def _append_parts(report: Text, grade: Grade, rerun: Callable[[CheckResult], str], with_hints: bool) -> None:
+    """Each part's checks and credits add up to its subtotal."""
+    width = max(len(check.id) for check in grade.selected)
     told: set[str] = set()
-    for check in checks:
-        report.append(*LABELS[check.status])
-        report.append(f"  {check.id:<{width}}  {f'{check.score:g}/{check.max_score:g}':>9}  ", "bold")
-        report.append(f"{check.title}{' (extra credit)' if check.is_extra else ''}\n")
-        lines = (
-            [f"This has the same cause as {check.same_as}.", *check.notes]
-            if check.same_as
-            else [check.feedback(with_hint=with_hints)]
-        )
-        if check.status == "passed":  # many can have the same note
-            lines = [line for line in lines if line not in told]
-            told.update(lines)
-        for line in "\n".join(lines).splitlines():
-            report.append(
-                f"        {line}\n", "cyan" if line.startswith(("Likely cause:", "Look at ", "A small change")) else ""
-            )
-        if check.status != "passed" and not check.same_as:
-            report.append(f"        Run it again: {rerun(check)}\n", "dim")
+
+    def append_row(label: tuple[str, str], name: str, points: str, title: str) -> None:
+        report.append(*label).append(f"  {name:<{width}}  {points:>9}  ", "bold").append(f"{title}\n")
+
+    for part, group in groupby(grade.selected, lambda check: check.part):
+        checks = list(group)
+        for check in checks:
+            title = check.title + (" (extra credit)" if check.is_extra else "")
+            append_row(LABELS[check.status], check.id, f"{check.score:g}/{check.max_score:g}", title)
+            _append_feedback(report, check, told, with_hints)
+            if check.status != "passed" and not check.same_as:
+                report.append(f"        Run it again: {rerun(check)}\n", "dim")
+        for credit in (credit for credit in grade.credits if credit.part == part):
+            append_row(("credit", "green"), "hidden" if credit.hidden else "", f"+{credit.points:g}", credit.reason)
+        most = total([check.max_score for check in checks])
+        report.append(f"part    {part:<{width}}  {f'{grade.points(part):g}/{most:g}':>9}\n", "bold")
+
+
+def _append_feedback(report: Text, check: CheckResult, told: set[str], with_hints: bool) -> None:
+    if check.same_as and check.status != "passed":
+        text = "\n".join([f"This has the same cause as {check.same_as}.", *check.notes])
+    else:
+        text = check.feedback(with_hint=with_hints)
+    if check.status == "passed" and text in told:  # many can have the same note
+        return
+    told.add(text)
+    for line in text.splitlines():
+        is_pointer = line.startswith(("Likely cause:", "Look at ", "A small change"))
+        report.append(f"        {line}\n", "cyan" if is_pointer else "")

@@ -11,7 +11,7 @@ from autograder.repair.diagnosis import Knowledge
 
 
 class Prepared(msgspec.Struct):
-    inputs: dict[str, bytes | None]
+    inputs: dict[str, list[bytes] | None]
     knowledge: Knowledge
 
 

@@ -73,7 +73,8 @@ def _unfair_scores(
     specimens: Specimens, pairs: Iterable[tuple[str, str]], stubs: Iterable[tuple[str, str]], grades: dict[Any, Grade]
 ) -> Iterator[str]:
     def quick_score(key: object) -> float:
-        return total([check.score for check in grades[key].checks if check.id in specimens.quick])
+        kept = [credit.points for credit in grades[key].credits if not credit.check]
+        return total([*kept, *(check.score for check in grades[key].checks if check.id in specimens.quick)])
 
     for mistake in specimens.mistakes:
         grade = grades[mistake.id]
@@ -93,7 +94,7 @@ def _unfair_scores(
             yield f"{' and '.join(pair)} together get {quick_score(pair):g}, but alone get {alone}"
     for function, body in stubs:
         blank, stub = grades[function, BLANK], grades[function, body]
-        at_stake = total([check.max_score - check.score for check in blank.selected])
+        at_stake = total([-blank.score, *(check.max_score for check in blank.selected)])
         if stub.score - blank.score > STUB_SHARE * at_stake + 0.005:
             yield f"the stub `{body}` in {function} gets {stub.score - blank.score:g} of its {at_stake:g} points"
 

@@ -1,0 +1,39 @@
+"""A check's outcome and its explanation, as the record that reports are drawn from. It has no points yet."""
+
+from autograder.assignment.checks import Check
+from autograder.feedback.explaining import Explanation
+from autograder.results import CheckResult, Hint, Status, printable
+from autograder.running.outcomes import Outcome
+
+GRADER_ERROR = "The grader itself went wrong in this check. That is not your fault: please tell the course staff."
+
+
+def bare_result(check: Check, status: Status, message: str) -> CheckResult:
+    return CheckResult(
+        id=check.id,
+        part=check.part,
+        title=check.title,
+        hidden=check.hidden,
+        status=status,
+        score=0.0,
+        max_score=check.max_score,
+        is_extra=check.is_extra,
+        message=message,
+    )
+
+
+def result_of(outcome: Outcome, explanation: Explanation) -> CheckResult:
+    check = outcome.check
+    if outcome.is_grader_error:
+        return bare_result(check, "fault", GRADER_ERROR)
+    result = bare_result(check, "passed" if outcome.passed else "failed", printable(explanation.message))
+    result.cases, result.image = outcome.cases, outcome.image
+    result.notes = [printable(note) for note in (*outcome.notes, *explanation.notes)]
+    result.aid, result.same_as = printable(explanation.aid), explanation.same_as
+    result.places, result.needs_every_place = list(explanation.places), explanation.needs_every_place
+    result.kind, result.signature = explanation.kind, explanation.signature
+    if explanation.mistake:
+        result.hint = Hint(explanation.mistake.id, " ".join(explanation.mistake.hint.split()))
+    if check.leaderboard and outcome.leaderboard_value is not None:
+        result.leaderboard = check.leaderboard[0], outcome.leaderboard_value, check.leaderboard[1]
+    return result
