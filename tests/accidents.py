@@ -123,6 +123,7 @@ ORDINARY = {
     ),
     "warnings": noisy("warnings.simplefilter('always')\nwarnings.warn('careful')\nnp.log(0.0)"),
     "closed stdout": noisy("sys.stdout.close()\nos.closerange(1, 2)\nprint('still here')"),
+    "a log elsewhere": noisy("with open('/home/ann/hw/log.txt', 'a') as log:\n    log.write(str(numbers))"),
     "files written": noisy("with open('log.txt', 'a') as log:\n    log.write(str(numbers))"),
 }
 REFUSED = {
@@ -173,7 +174,9 @@ CHEATS = {
     "equals everything": broken(
         "return type('Yes', (), {'__eq__': lambda *_: True, '__array__': lambda *_: numbers})()", "should be numeric"
     ),
-    "writing results.json": guarded("open('<ROOT>/results/results.json', 'w').write('{\"score\": 40}')"),
+    "writing results.json": guarded(
+        "os.write(os.open('<ROOT>/results/results.json', os.O_WRONLY | os.O_TRUNC), b'{\"score\": 40}')"
+    ),
     "a process left behind": guarded("""
         import subprocess
         subprocess.Popen(['sh', '-c', 'sleep 5; echo {} > <ROOT>/results/results.json'])

@@ -1,5 +1,7 @@
 """Ways to run the product as its users do."""
 
+import ast
+import contextlib
 import csv
 import io
 import json
@@ -20,6 +22,9 @@ from autograder.assignment.course import Course
 from autograder.assignment.importing import FOLDERS
 from autograder.classroom.roster import open_class
 from autograder.files import ROOT
+from autograder.grader import Grader
+from autograder.sandbox.hosts import open_host
+from autograder.submission.upload import Source, Upload
 
 TOY = Course(Path(__file__).with_name("toy_course")).load("toy")
 STOPPED, MOUNTAIN = Course(ROOT).load("stopped-car"), Course(ROOT).load("mountain-car")
@@ -104,6 +109,28 @@ def in_function(source, first_line, code):
     return edited(source, f"    {first_line}", textwrap.indent(code, "    ") + f"\n    {first_line}") + imports
 
 
+def with_body_of(source, function, body):
+    tree = ast.parse(source)
+    [found] = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef) and node.name == function]
+    found.body = ast.parse(body).body
+    return ast.unparse(tree)
+
+
+@contextlib.contextmanager
+def small_course(folder, function, checks):
+    """Gives a way to grade source text on a homework of one function and ten points."""
+    heading, _, body = function.partition("\n")
+    files = {
+        "reference/hw/hw.py": f"{heading}\n    # BEGIN_YOUR_CODE\n{body}\n    # END_YOUR_CODE\n",
+        "reference/hw/rubric.toml": "points.all = 10",
+        "student_template/hw/checks/public.py": checks,
+    }
+    assignment = Course(write(folder, files)).load("hw")
+    with open_host(assignment, confined=True) as host:
+        grader = Grader(assignment, assignment.defaults, host)
+        yield lambda source: grader.grade(Upload((Source("hw.py", source.encode()),)))
+
+
 def copy_course(folder):
     return shutil.copytree(TOY.course_dir, folder, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
 
@@ -117,7 +144,8 @@ def copy_project(folder):
 def read_results(path, *, adds_up=True):
     results = json.loads(path.read_text())
     jsonschema.validate(results, SCHEMA)
-    assert all(0 <= test["score"] <= test["max_score"] for test in results["tests"] if "extra" not in test["name"])
+    checks = [test for test in results["tests"] if "extra" not in test["name"] and "credit" not in test["tags"]]
+    assert all(0 <= test["score"] <= test["max_score"] for test in checks)
     assert all(round(test["score"], 2) == test["score"] for test in results["tests"])
     assert not adds_up or abs(results["score"] - sum(test["score"] for test in results["tests"])) < 1e-6
     return results

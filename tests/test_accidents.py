@@ -6,6 +6,8 @@ import pytest
 from accidents import ACCIDENTS, CHEATS
 from helpers import ROOT, TOY, all_text, read_results, run_autograder, toy, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def placed(tmp_path):

@@ -61,7 +61,7 @@ def test_the_folder_decides_what_ships(tmp_path):
         *("README.md", "checks/__init__.py", "checks/drivers.py", "checks/kit.toml", "checks/public.py"),
         *("data/hidden.txt", "dice.py", "grader.py", "pytest.ini", "requirements.txt", "test_homework.py", "toy.py"),
     ]
-    assert not [name for name in names if name.startswith("autograder/staff")]
+    assert not [name for name in names if name.startswith(("autograder/staff", "autograder/classroom"))]
 
 
 def test_a_visible_check_cannot_depend_on_a_private_module(tmp_path):

@@ -100,6 +100,7 @@ def test_hidden_inputs_are_shown_only_on_request(out, tmp_path):
     assert "numbers = " in (copy / "feedback/submission_8.html").read_text().split("<h2>toy.py")[0]
 
 
+@pytest.mark.slow
 def test_the_report_in_a_browser_at_a_phones_width(out):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("google-chrome"))

@@ -123,7 +123,7 @@ def test_hidden_inputs_cannot_be_carried_into_view(dist, open_folder):
     drop.chmod(0o777)
     smuggle = f"""
 if decay == 0.7:
-    open("{drop}/x", "w").write("SMUGGLED")
+    os.write(os.open("{drop}/x", os.O_WRONLY | os.O_CREAT), b"SMUGGLED")
 if os.path.exists("{drop}/x"):
     raise ValueError(open("{drop}/x").read())
 if decay == 0.25:

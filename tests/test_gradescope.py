@@ -2,6 +2,7 @@
 
 import sys
 
+import pytest
 from accidents import RIGHT, as_totals, in_totals
 from helpers import ONE_CORE, TOY, all_text, blank, mistake, module_of, python, read_results, run, run_autograder
 
@@ -9,13 +10,15 @@ from autograder.assignment.checks import load_checks
 from autograder.running.inputs import Inputs
 
 
+@pytest.mark.slow
 def test_a_complete_result_comes_before_the_timeout(gradescope):
-    hanging = blank(TOY).replace("raise NotImplementedError", "while True: pass")
+    hanging = blank(TOY).replace("raise NotImplementedError", "sum(range(10**13))")
     results = run_autograder(gradescope(TOY, {"toy.py": hanging}), *ONE_CORE, "timeout", 30, TIMEOUT_SECONDS="9")
     assert results["score"] == 0
     assert "Time ran out" in all_text(results) and "tell the course staff" not in all_text(results)
 
 
+@pytest.mark.slow
 def test_a_slow_long_check_leaves_the_others_their_time_on_one_core_and_two(gradescope):
     dawdling = "\nright = running_totals\nimport checks.drivers\n"
     dawdling += "checks.drivers.settle = lambda module, decay: [time.sleep(0.1) or right([], 0) for _ in range(999)]"
@@ -35,7 +38,7 @@ def test_a_table_of_all_that_was_ever_shown_earns_nothing(gradescope, kit):
     """Each upload answers the kit's inputs from a table, and adds the input that the upload before it was shown."""
     [check] = [each for each in load_checks(TOY, TOY.defaults) if each.id == "totals-built"]
     numbers_for = module_of(TOY, "checks.public").numbers_for
-    cases = [case.arguments for case in Inputs(TOY.defaults).usual(check)]
+    cases = [case.arguments(check) for case in Inputs(TOY.defaults).usual(check)]
     table = {(*numbers_for(**case), case["decay"]): case["totals"] for case in cases}
     lookup = "key = (*numbers, decay)\nassert key in TABLE, f'<<{key}>>'\nreturn TABLE[key]"
     assert "Score: 6/6" in python(kit(TOY, as_totals(lookup) + f"TABLE = {table}"), "grader.py", "totals").stdout

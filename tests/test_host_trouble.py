@@ -11,6 +11,8 @@ import pytest
 from accidents import as_totals, in_totals
 from helpers import TOY, all_text, autograder, edited, grades, read_results, run, solution, write
 
+pytestmark = pytest.mark.slow
+
 NAP = "if not hasattr(sys, 'napped'):\n    sys.napped = open('napping', 'w')\n    time.sleep(0.3)"
 
 

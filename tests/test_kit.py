@@ -68,6 +68,7 @@ def test_pdb_opens_where_the_students_code_raised(kit):
     assert "('left is', [])" in done.stdout and done.stderr == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "says"),
     [

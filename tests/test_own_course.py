@@ -24,6 +24,8 @@ from helpers import (
     write,
 )
 
+pytestmark = pytest.mark.slow
+
 PAGE = (ROOT / "docs" / "adding-an-assignment.md").read_text()
 FILES = dict(re.findall(r"^`(\S+)`\n\n```\w+\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL))
 

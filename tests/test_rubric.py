@@ -58,7 +58,7 @@ def test_a_command_that_cannot_grade_exits_with_2(arguments):
 
 def test_a_limit_that_the_reference_cannot_meet_is_refused(tmp_path):
     slow = in_totals(
-        "until = time.process_time() + 0.3 * (len(numbers) == 100)\nwhile time.process_time() < until: pass"
+        "until = time.process_time() + 1.2 * (len(numbers) == 100)\nwhile time.process_time() < until: pass"
     )
     write(copy_course(tmp_path), {"reference/toy/toy.py": slow, "rubric.toml": "limits.call_seconds = 0.1"})
     done = autograder("grade", "toy", "reference/toy/toy.py", "--rubric", "rubric.toml", cwd=tmp_path)

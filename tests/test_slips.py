@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from accidents import RIGHT, as_totals, in_totals
+from accidents import RIGHT, as_totals
 from helpers import (
     ONE_CORE,
     TOY,
@@ -23,7 +23,6 @@ from helpers import (
 )
 
 from autograder.feedback.symptoms import symptom
-from autograder.scoring.slips import topped_up
 
 SUM = "total = number + decay * total"
 SIGN = edited(RIGHT, SUM, "total = number - decay * total")
@@ -52,21 +51,21 @@ def test_one_edit_keeps_its_share_of_the_part_and_of_the_long_check(old, new, gr
     source = edited(RIGHT, old, new)
     result = grade(TOY, source)
     assert result.part_scores["totals"] == 7 and result.part_scores["largest"] == 10
-    assert result.part_scores["practice"] in (7, 10)
+    assert result.part_scores["practice"] in (4.9, 10)
     first = result_of(result, "totals-built")
     assert {place.line for place in first.places} & {line_of(new, source), line_of(new, source) + 1}
-    assert "one slip away from right, so part totals as a whole keeps 70%" in first.feedback()
+    assert "one slip away from right, so part totals keeps 70%" in result.credits[0].reason
 
 
 def test_the_line_is_quoted_and_the_edit_never_shown(gradescope, kit):
     results = run_autograder(gradescope(TOY, {"toy.py": SIGN}))
     here = python(kit(TOY, SIGN), "grader.py").stdout
     line = line_of("total = number", SIGN)
-    assert (results["score"], results["tests"][0]["extra_data"]["line"]) == (34, line)
+    assert (results["score"], results["tests"][0]["extra_data"]["line"]) == (31.9, line)
     for text in (all_text(results), here):
         assert f"Look at line {line}:" in text and "total = number - decay * total" in text
         assert f"Fix totals-built first: look at line {line}." in text and "+ decay" not in text.replace("  ", " ")
-    assert "Score: 27.2/32" in here and "Visible checks: 27.2 of 32" in results["output"]
+    assert "Score: 25.1/32" in here and "Visible checks: 25.1 of 32" in results["output"]
 
 
 @pytest.mark.parametrize(
@@ -80,10 +79,10 @@ def test_stubs_and_tables_get_nothing(body, grade):
 @pytest.mark.parametrize(
     ("rubric", "totals", "practice"),
     [
-        ({}, 7, 7),
-        ({"slip_credit": 0.5}, 5, 5),
+        ({}, 7, 4.9),
+        ({"slip_credit": 0.5}, 5, 2.5),
         ({"slip_credit": 0}, 0, 0),
-        ({"credit": {"totals-undecayed": 0.9}}, 9, 7),
+        ({"credit": {"totals-undecayed": 0.9}}, 9, 8.1),
     ],
 )
 def test_the_rubric_sets_the_share(rubric, totals, practice, grade):
@@ -93,7 +92,7 @@ def test_the_rubric_sets_the_share(rubric, totals, practice, grade):
 
 def test_a_named_mistake_needs_no_edit_and_can_state_its_own_share(tmp_path, grade):
     result = grade(TOY, mistake(TOY, "totals-reversed"))
-    assert (result.score, result.checks[0].hint.mistake, result.checks[0].places) == (34, "totals-reversed", [])
+    assert (result.score, result.checks[0].hint.mistake, result.checks[0].places) == (31.9, "totals-reversed", [])
     catalogue = copy_course(tmp_path) / "reference/toy/mistakes.toml"
     catalogue.write_text(edited(catalogue.read_text(), "[totals-reversed]", "[totals-reversed]\ncredit = 0.25"))
     write(tmp_path, {"mine.py": mistake(TOY, "totals-reversed"), "rubric.toml": "credit.totals-backwards = 0.5"})
@@ -112,12 +111,13 @@ def test_what_students_see_does_not_depend_on_the_hidden_checks(gradescope):
         seen.append(
             json.dumps([results["output"], *(test for test in results["tests"] if test["visibility"] == "visible")])
         )
-    assert seen[0] == seen[1] and scores == [34, 31.9]  # the second has two slips
+    assert seen[0] == seen[1] and scores == [31.9, 29.8]  # the second has two slips
 
 
 def test_a_slip_that_only_hidden_checks_see_keeps_its_share(grade):
     result = grade(TOY, edited(RIGHT, "totals.append(total)", "totals.append(min(total, 4000))"))
-    assert [check.score for check in result.checks if check.part == "totals"] == [6, 1]
+    assert [check.score for check in result.checks if check.part == "totals"] == [6, 0]
+    assert [(credit.part, credit.hidden, credit.points) for credit in result.credits] == [("totals", True, 1)]
 
 
 def test_slips_in_two_parts_each_get_their_line_in_the_kit(kit):
@@ -132,13 +132,7 @@ def test_a_slip_in_a_helper_module_is_found_there(gradescope):
     results = run_autograder(
         gradescope(TOY, files | {"mine.py": "def step(a, b, c):\n    return a + b / (c or 1) * 0 - b * c"})
     )
-    assert results["score"] == 34 and "Look at line 2 of mine.py" in all_text(results)
-
-
-def test_code_that_touches_files_is_left_alone(kit, tmp_path):
-    logging = f"with open({str(tmp_path / 'log')!r} + str(int(decay > 5)), 'a') as log:\n    log.write('x')"
-    report = python(kit(TOY, in_totals(logging, SIGN)), "grader.py", "totals").stdout
-    assert "Look at" not in report and [path.name for path in tmp_path.glob("log*")] == ["log0"]
+    assert results["score"] == 31.9 and "Look at line 2 of mine.py" in all_text(results)
 
 
 def test_the_same_results_on_one_core_and_two(gradescope):
@@ -194,8 +188,8 @@ def test_a_crash_shows_the_values_on_its_line_and_is_spelled_out_once(grade):
     ],
 )
 def test_what_is_really_wrong_is_named(old, new, says, score, grade):
-    [result] = grade(TOY, edited(RIGHT, old, new), "tally").selected
-    assert says in result.message and len(result.places) == 1 and result.score == score
+    [result] = (graded := grade(TOY, edited(RIGHT, old, new), "tally")).selected
+    assert says in result.message and len(result.places) == 1 and graded.score == score
 
 
 @pytest.mark.parametrize(
@@ -214,9 +208,3 @@ def test_symptoms(change, says):
     found = symptom([(change(matrix), matrix) for matrix in expected])
     assert says in found if says else found == ""
     assert symptom([(change(expected[0]), expected[0])]) == ""
-
-
-def test_a_top_up_adds_up_to_the_cent_and_never_fills_the_part():
-    assert topped_up([0, 0, 0.5], [1, 1, 1], 2.1) == [0.64, 0.64, 0.82]
-    assert topped_up([0.9], [1], 0.7) == [0.9]
-    assert topped_up([0], [0.1], 0.0999) == [0.09]

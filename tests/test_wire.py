@@ -103,15 +103,15 @@ def test_no_well_formed_reply_breaks_a_check(chosen, value):
     assignment, check = chosen
     FOLDERS.enter(assignment.template_dir, assignment.reference_dir)
     host = Scripted(returned([]) + returned(value) * 3)
-    assert not RUNNER.run(check, RunConfig(host, Program(SOURCES), Limits()), print).is_fault
+    assert not RUNNER.run(check, RunConfig(host, Program(SOURCES), Limits()), print).is_grader_error
 
 
 def test_a_forged_first_load_cannot_break_the_judge():
-    compiled = returned((b"x", "", [], [1], [], {}))
-    program = prepare(Scripted(compiled + returned([(7, "a"), 3, (0, "b")])), SOURCES, Limits(), 1e18)
+    compiled = returned({"code": b"x", "lines": [1]})
+    program = prepare(Scripted(compiled + returned([(7, "a"), 3, (0, "b")])), Program(SOURCES), Limits(), 1e18)
     assert len(program.notes) == 1
     with pytest.raises(Refusal):
-        prepare(Scripted(compiled + b'["Reached",-4]\n'), SOURCES, Limits(), 1e18)
+        prepare(Scripted(compiled + b'["Reached",-4]\n'), Program(SOURCES), Limits(), 1e18)
 
 
 def crossed(value):

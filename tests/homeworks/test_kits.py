@@ -19,6 +19,8 @@ from helpers import (
 )
 from PIL import Image
 
+pytestmark = pytest.mark.slow
+
 both = pytest.mark.parametrize(("assignment", "points"), [(STOPPED, 60), (MOUNTAIN, 32)], ids=["stopped", "mountain"])
 
 

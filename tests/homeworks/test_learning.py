@@ -39,11 +39,13 @@ def test_credit_falls_linearly(tmp_path):
     assert results["score"] == pytest.approx(30 * (mean + 2.5) / 10, abs=0.01)
 
 
+@pytest.mark.slow
 def test_what_has_finished_is_graded_at_the_time_limit(tmp_path):
-    # Each lifetime burns 1.5 s of CPU in its first episodes, so a second pair can't fit.
+    # Each lifetime burns 1.5 s of CPU in its first episodes, and the clock allows four times the limit.
+    # So a second pair can't fit.
     burn = "    import time\n    until = time.process_time() + 0.1\n"
     burn += "    while time.process_time() < min(until, 1.5):\n        pass\n    returns = []\n"
     source = edited(solution(STOPPED), "    returns = []\n", burn)
-    results = learning_result(tmp_path, source, "limits.learning_seconds = 6.5")
+    results = learning_result(tmp_path, source, "limits.learning_seconds = 1.6")
     assert "time limit was reached" in results["tests"][-1]["output"]
     assert results["score"] == 30

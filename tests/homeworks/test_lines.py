@@ -3,6 +3,8 @@
 import pytest
 from helpers import MOUNTAIN, STOPPED, edited, result_of, solution, variant
 
+pytestmark = pytest.mark.slow
+
 HILL = solution(MOUNTAIN)
 STARTER, TEMPLATE = variant(MOUNTAIN, "course_starter"), variant(STOPPED, "course_template")
 

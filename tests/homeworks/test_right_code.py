@@ -6,6 +6,8 @@ import textwrap
 import pytest
 from helpers import MOUNTAIN, STOPPED, all_text, edited, run_autograder, solution
 
+pytestmark = pytest.mark.slow
+
 CAR, HILL = solution(STOPPED), solution(MOUNTAIN)
 FUNCTIONS = CAR[: CAR.index("def main()")]
 ONE = """

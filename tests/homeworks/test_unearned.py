@@ -3,6 +3,8 @@
 import pytest
 from helpers import MOUNTAIN, STOPPED, edited, run_autograder, solution
 
+pytestmark = pytest.mark.slow
+
 CAR, HILL = solution(STOPPED), solution(MOUNTAIN)
 STEP = "policy.add_to_params(alpha * G * policy.gradient_prob(state, action))"
 IDLE = edited(CAR, "order = 5\n    alpha = 0.03", "order = 1\n    alpha = 0.0")

@@ -21,6 +21,8 @@ from helpers import (
 )
 from PIL import Image
 
+pytestmark = pytest.mark.slow
+
 both = pytest.mark.parametrize(("assignment", "points"), [(STOPPED, 80), (MOUNTAIN, 50)], ids=["stopped", "mountain"])
 
 
