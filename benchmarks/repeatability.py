@@ -16,7 +16,7 @@ from autograder.classroom.pool import Job, Task, grade_all
 from autograder.submission.intake import reference_upload
 from benchmarks.measuring import MOUNTAIN, STOPPED
 
-# Each is a part, a known mistake or a variant, and an edit of that variant. The first six diverge or never end.
+# Each is a part, a known mistake or a variant, and an edit of that variant. The first five diverge or never end.
 FILES = {
     MOUNTAIN.name: [
         ("3b", "course_starter", "(s, n / total, self.rTotal[key][s] / n)", "(s, self.rTotal[key][s] / n, n / total)"),
@@ -63,7 +63,7 @@ def tasks(assignment: LoadedAssignment) -> Iterator[tuple[str, Task]]:
 
 
 def scores() -> dict[str, float]:
-    found = {}
+    found: dict[str, float] = {}
     for assignment in (MOUNTAIN, STOPPED):
         waiting = list(tasks(assignment))
         found |= {
