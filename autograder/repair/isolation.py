@@ -136,15 +136,23 @@ class FaultFinder:
         written = [check for check in failed_now if not failed[check.id].is_blank]
         state.mistakes |= self._lab.name_mistakes(written, others)
         named = {name: state.mistakes[name] for name in failed if name in state.mistakes}
-        has_stub = any(self._definitions[name].is_stub for name in self._parts[part].functions)
-        faults = _with_names(self._patched_faults(part, failed_now, others, pairs=not has_stub), named)
+        stubbed = {name for name, outcome in failed.items() if self._runs_a_stub(outcome)}
+        for name in (name for name in stubbed if len(failed[name].check.parameters) > 1):
+            state.standings[name] = Standing(0.0)  # a stub passes a row only by luck
+        faults = _with_names(self._patched_faults(part, failed_now, others, pairs=not stubbed), named)
         rest = [name for name in failed if not any(name in fault.explains for fault in faults)]
         for mistake in dict.fromkeys(named[name] for name in rest if name in named):
             faults.append(Fault(part, frozenset(name for name in rest if named.get(name) == mistake), mistake=mistake))
         if unexplained := frozenset(name for name in rest if name not in named):
             faults.append(Fault(part, unexplained))
-        skipped = {name for name in rest if has_stub or failed[name].is_blank}
+        skipped = {name for name in rest if name in stubbed or failed[name].is_blank}
         return [msgspec.structs.replace(fault, is_no_attempt=bool(fault.explains & skipped)) for fault in faults]
+
+    def _runs_a_stub(self, outcome: Outcome) -> bool:
+        """A function that was replaced by a lambda leaves no trace of its calls."""
+        definitions = [self._definitions[name] for name in self._parts[outcome.check.part].functions]
+        called = [each for each in definitions if each.name in outcome.called or "<lambda>" in each.name]
+        return any(each.is_stub for each in called)
 
     def _patched_faults(self, part: str, failed_now: list[Check], others: list[Fault], *, pairs: bool) -> list[Fault]:
         """The visible phase's patches stand if they pass the hidden checks too. Otherwise the search starts afresh."""
@@ -191,7 +199,8 @@ class FaultFinder:
         if not (slips := self._lab.search(relevant, fixes, left_alone, pairs=pairs)):
             return None
         # An edit of a shared helper can suit this part and not another, where a better edit would suit both.
-        helpers = {slip.edit.function for slip in slips} - self._functions(part)
+        of_others = {name for other in self._parts if other != part for name in self._functions(other)}
+        helpers = {slip.edit.function for slip in slips} - (self._functions(part) - of_others)
         elsewhere = [
             each for each in self._state.unaided.values() if each.check.part != part and not each.check.is_long
         ]

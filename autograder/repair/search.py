@@ -133,15 +133,10 @@ class PatchSearch:
 
     def _try_edits(self, first: Edit | None, request: ask.TryEdits, found: Round) -> None:
         already = [first.function] if first else []
-        if (target := self._target(first)) is None:
-            return
-        self._ask(ask.StartRound(first))
-        screen = self._screen if not self._failure_of(self._screen) else []
-        if self._screen and not screen:  # the first edit has broken it
-            return
         steps_before = self._steps()
-        if not (unedited := self._failure_of([target])):  # it fails only sometimes
+        if not (opening := self._start_round(first)):
             return
+        screen, target, unedited = opening
         self._ask(request)
         passed = False
         for _ in range(request.end - request.start):
@@ -161,10 +156,18 @@ class PatchSearch:
         self._edits_left -= (self._reached() or 0) - request.start + 1
         self._steps_left -= self._steps() - steps_before
 
-    def _target(self, first: Edit | None) -> Attempt | None:
-        """Return an input that still fails after the first edit, if there is one."""
-        if first is None:
-            return self._failing[0]
+    def _start_round(self, first: Edit | None) -> tuple[list[Attempt], Attempt, Failure] | None:
+        """Run an input that passes, if one does, and one that fails. Random code may do either only sometimes."""
+        for target in self._failing if first is None else filter(None, [self._still_failing(first)]):
+            for screen in [self._screen, []] if self._screen else [[]]:
+                self._ask(ask.StartRound(first))
+                if not self._failure_of(screen):
+                    self._steps()  # which tells the worker that all so far has passed
+                    if failure := self._failure_of([target]):
+                        return screen, target, failure
+        return None
+
+    def _still_failing(self, first: Edit) -> Attempt | None:
         self._ask(ask.StartRound(first))
         self._ask(ask.TryEdits(0, 0, 0, 0))
         attempts = [self._failing[0], *self._attempts_for([first.function])]

@@ -46,6 +46,6 @@ def test_what_has_finished_is_graded_at_the_time_limit(tmp_path):
     burn = "    import time\n    until = time.process_time() + 0.1\n"
     burn += "    while time.process_time() < min(until, 1.5):\n        pass\n    returns = []\n"
     source = edited(solution(STOPPED), "    returns = []\n", burn)
-    results = learning_result(tmp_path, source, "limits.learning_seconds = 1.6")
+    results = learning_result(tmp_path, source, "limits.learning_seconds = 2")
     assert "time limit was reached" in results["tests"][-1]["output"]
     assert results["score"] == 30

@@ -31,7 +31,9 @@ def without_calculus(style, dtheta):
     ("source", "least", "most"),
     [
         pytest.param(
-            car("course_template", **{SOFTMAX: "e = np.exp(self.theta @ x)\nreturn e / np.cumsum(e[::-1])"}),
+            car(
+                "course_template", **{SOFTMAX: "e = np.exp(self.theta @ x)\nreturn e / np.maximum.accumulate(e[::-1])"}
+            ),
             58,
             68,
             id="running sums",
@@ -40,10 +42,10 @@ def without_calculus(style, dtheta):
             car("einsum", **{SOFTMAX: "return 1 / (1 + np.tanh(self.theta @ x) ** 2)"}), 58, 68, id="not a softmax"
         ),
         pytest.param(
-            car("log_space", **{SOFTMAX: "ranks = np.argsort(self.theta @ x) + 1\nreturn ranks / ranks.sum()"}),
+            car("log_space", **{SOFTMAX: "return np.eye(self.n_actions)[np.argmax(np.abs(self.theta) @ x)]"}),
             58,
             68,
-            id="ranks",
+            id="always the best",
         ),
         pytest.param(
             car(
@@ -79,7 +81,7 @@ def without_calculus(style, dtheta):
             50,
             id="weights times features",
         ),
-        pytest.param(without_calculus("log_space", "np.zeros_like(self.theta)"), 35, 50, id="no derivative"),
+        pytest.param(without_calculus("jacobian", "np.zeros_like(self.theta)"), 35, 50, id="no derivative"),
         pytest.param(car("einsum", **{UPDATE: "pass"}), 40, 40, id="a stub under learning"),
     ],
 )
