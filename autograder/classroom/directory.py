@@ -1,5 +1,6 @@
 """Finding who is meant by an id or an email that a spreadsheet may have changed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -7,6 +8,9 @@ from collections.abc import Iterable
 class Directory[T]:
     def __init__(self, entries: Iterable[tuple[str, T]]) -> None:
         self._entries: dict[str, list[tuple[str, T]]] = defaultdict(list)
+        self.add(entries)
+
+    def add(self, entries: Iterable[tuple[str, T]]) -> None:
         for key, value in entries:
             if key := _plain(key):
                 self._entries[_without_zeros(key)].append((key, value))
@@ -22,7 +26,8 @@ class Directory[T]:
 
 
 def _plain(key: str) -> str:
-    return key.strip().removeprefix("'").casefold()
+    """A spreadsheet may have made a number of it, or marked it as text."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", key.strip().removeprefix("'").casefold())
 
 
 def _without_zeros(key: str) -> str:

@@ -1,16 +1,21 @@
-"""CSV files as people and spreadsheets save them."""
+"""Sheets as people and spreadsheets save them."""
 
+import codecs
 import csv
 import io
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import NoReturn
+
+import charset_normalizer
 
 from autograder.errors import CannotGrade
 
 MAX_BYTES = 20 * 2**20
+ENCODINGS, WORKBOOKS = ["utf_8", "utf_16", "cp1252"], (".xlsx", ".xlsm", ".ods")
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,7 @@ class Row:
 @dataclass(frozen=True)
 class Table:
     path: Path
+    encoding: str
     delimiter: str
     everything: list[Row]  # with titles and empty rows
     header: Row
@@ -40,32 +46,52 @@ class Table:
         raise CannotGrade(f"{self.path}, row {row.number}: {problem}")
 
 
+IsHeader = Callable[[Row, Row | None], bool]  # it is given a row and the next
+
+
 def heading(cell: str) -> str:
     return re.sub(r"[\s_]+", " ", cell).strip().casefold()
 
 
-def read_table(path: Path, is_header: Callable[[Row, Row | None], bool], wanted: str) -> Table:
-    """`is_header` is given a row and the next. The delimiter is the one with which a header is found."""
-    if path.stat().st_size > MAX_BYTES:
-        raise CannotGrade(f"{path} is too large: the limit is {MAX_BYTES // 2**20} MB.")
+def read_sheet(path: Path, is_header: IsHeader, wanted: str) -> Table:
+    """Read a CSV file, or the first sheet of a workbook that has the header."""
+    if path.suffix.lower() not in WORKBOOKS:
+        return read_table(path, is_header, wanted)
+    import python_calamine as calamine  # seldom needed
+
     try:
-        text = path.read_bytes().decode("utf-8")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise CannotGrade(f'{path}, row {line}: this is not UTF-8 text. Save the file as "CSV UTF-8".') from None
-    tables, damage = [], ""
+        workbook = calamine.load_workbook(io.BytesIO(_read(path)))
+        sheets = [
+            workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in workbook.sheet_names
+        ]
+    except calamine.CalamineError as error:
+        raise CannotGrade(f"{path} can't be read as a workbook: {error}") from None
+    for sheet in sheets:
+        rows = [Row(number, [_as_text(cell) for cell in cells], "") for number, cells in enumerate(sheet, 1)]
+        if table := _with_header(Table(path, "", "", rows, Row(0, [], ""), []), is_header):
+            return table
+    raise CannotGrade(f"{path} has no header row with {wanted}.")
+
+
+def read_table(path: Path, is_header: IsHeader, wanted: str) -> Table:
+    """Read a CSV file. The delimiter is the one with which a header is found."""
+    if path.suffix.lower() in WORKBOOKS:
+        raise CannotGrade(f"{path} is a workbook. Give the CSV file that the site exports, which it can import again.")
+    data = _read(path)
+    if not (decoded := charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()):
+        raise CannotGrade(f'{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as "CSV UTF-8".')
+    # With the order of its bytes named, the file's own mark is kept as it is.
+    order = "_be" if data.startswith(codecs.BOM_UTF16_BE) else "_le"
+    encoding = decoded.encoding + order * (decoded.encoding == "utf_16")
+    tables, damage = list[Table](), ""
     for delimiter in ",;\t":
         try:
-            everything = _rows(text, delimiter)
+            rows = _rows(data.decode(encoding), delimiter)
         except csv.Error as error:
             damage = damage or f" Or it is damaged: {error}"
             continue
-        filled = [row for row in everything if any(row.cells)]
-        found = (
-            index for index, row in enumerate(filled[:20]) if is_header(row, next(iter(filled[index + 1 :][:1]), None))
-        )
-        if (index := next(found, None)) is not None:
-            tables.append(Table(path, delimiter, everything, filled[index], filled[index + 1 :]))
+        tables += filter(None, [_with_header(Table(path, encoding, delimiter, rows, Row(0, [], ""), []), is_header)])
     if not tables:
         raise CannotGrade(f"{path} has no header row with {wanted}.{damage}")
     table = max(tables, key=lambda each: len(each.header.cells))
@@ -73,6 +99,24 @@ def read_table(path: Path, is_header: Callable[[Row, Row | None], bool], wanted:
         if any(row.cells[len(table.header.cells) :]):
             table.refuse(row, f"it has more cells than the header. A cell with '{table.delimiter}' in it needs quotes.")
     return table
+
+
+def _read(path: Path) -> bytes:
+    if path.stat().st_size > MAX_BYTES:
+        raise CannotGrade(f"{path} is too large: the limit is {MAX_BYTES // 2**20} MB.")
+    return path.read_bytes()
+
+
+def _as_text(cell: object) -> str:
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip()
+
+
+def _with_header(table: Table, is_header: IsHeader) -> Table | None:
+    filled = [row for row in table.everything if any(row.cells)]
+    for index, (row, following) in enumerate(zip_longest(filled[:20], filled[1:21])):
+        if is_header(row, following):
+            return replace(table, header=row, rows=filled[index + 1 :])
+    return None
 
 
 def _rows(text: str, delimiter: str) -> list[Row]:
