@@ -15,7 +15,6 @@ from autograder.classroom.gradebook import Gradebook
 from autograder.errors import CannotGrade
 from autograder.submission.downloads import from_download
 from autograder.submission.entries import Entry
-from autograder.submission.senders import Person, Submission
 
 
 @pytest.mark.parametrize(
@@ -47,31 +46,8 @@ def opened(tmp_path, text, title="Homework 6"):
     return Gradebook(write(tmp_path, {"book.csv": text}) / "book.csv", title, "toy")
 
 
-def matches(book, *people):
-    rows, problems = book.match([Submission(f"s{index}", [person]) for index, person in enumerate(people)])
-    return [rows.get((f"s{index}", 0)) for index in range(len(people))], "\n".join(problems)
-
-
-def test_no_mark_goes_by_a_guess(tmp_path):
-    book = opened(tmp_path, classes.canvas_gradebook().replace("0004001", "4001").replace("0004002", "04003"))
-    people = [Person("Ames, Ana"), Person(sid="0004001"), Person(sid="4003"), Person(sid="0004004", login="st_5")]
-    rows, problems = matches(book, *people, Person(canvas_id="706"), Person(sid="0004006"))
-    assert rows == [None, 4, None, None, None, None]
-    assert "matches no one" in problems and "could be row 5 or 6" in problems and "one of several for row 9" in problems
-
-
-def test_a_moodle_group_is_not_taken_for_the_participant_with_its_number(tmp_path):
-    book = opened(tmp_path, classes.moodle_worksheet(), None)
-    people = [
-        Person("Group A", moodle_id="700"),
-        Person("OHara Bo", moodle_id="701"),
-        Person("Chloe Diaz", moodle_id="702"),
-    ]
-    assert matches(book, *people)[0] == [None, 3, 4]
-
-
 def test_a_worksheet_in_another_language_keeps_its_decimal_commas(tmp_path):
-    filled = opened(tmp_path, classes.moodle_worksheet(german=True), None).filled({2: 38.5}).decode()
+    filled = opened(tmp_path, classes.moodle_worksheet(german=True), None).filled({"moodle 700": 38.5}).decode()
     assert filled == classes.moodle_worksheet(german=True).replace(",x,,", ',x,"38,50",', 1)
 
 
@@ -80,7 +56,7 @@ def test_a_worksheet_in_another_language_keeps_its_decimal_commas(tmp_path):
 )
 def test_all_else_stays_as_it_was(dialect, tmp_path):
     text = "\ufeffFall term\r\n\r\n" + classes.canvas_gradebook(**dialect).upper()
-    filled = opened(tmp_path, text).filled({5: 7}).decode()
+    filled = opened(tmp_path, text).filled({"canvas 701": 7}).decode()
     assert filled != text and filled.replace("7,00" if dialect.get("delimiter") == ";" else "7.00", "") == text
 
 
@@ -94,11 +70,17 @@ def test_a_class_that_only_looks_like_canvas_is_not_merged(tmp_path):
     assert [submission.name for submission, _ in roster(write(tmp_path, files))] == list(files)
 
 
-def test_anonymous_canvas_names(tmp_path):
-    files = {"anon_Xy1_LATE_7_90_toy.py": classes.RIGHT, "anon_Xy1_LATE_7_91_a.pdf": "", "anon_Q2_8_text.html": ""}
-    assert [(each.name, each.is_marked_late, count) for each, count in roster(write(tmp_path, files))] == [
-        ("anon_Q2_8", False, 1),
-        ("anon_Xy1_7", True, 2),
+def test_canvas_names_as_its_source_writes_them(tmp_path):
+    names = ["LATE_anon_aB3x9_90_toy.py", "LATE_anon_aB3x9_91_a.pdf", "anon_12345_text.html", "team_1_101_9001_toy.py"]
+    names += ["ashann_102_9002_hw6-1.py", "ashann_102_9003_hw6-2.py", "birchbo_LATE_103_9004_2027_toy.py"]
+    assert [
+        (each.name, each.is_marked_late, count) for each, count in roster(write(tmp_path, dict.fromkeys(names, "")))
+    ] == [
+        ("anon_12345", False, 1),
+        ("anon_aB3x9", True, 2),
+        ("ashann_102", False, 2),
+        ("birchbo_103", True, 1),
+        ("team_1_101", False, 1),
     ]
 
 
@@ -165,6 +147,6 @@ def test_any_gradebook_gives_a_result_or_a_message(tmp_path_factory, start, rest
         assert "book.csv" in str(error)
     else:
         assert book.filled({}) == (start + rest).encode()
-        assert book.filled(dict.fromkeys(book.students, 9.75)).replace(b"9,75", b"9.75").count(b"9.75") == len(
-            book.students
+        assert book.filled(dict.fromkeys(book.enrolments, 9.75)).replace(b"9,75", b"9.75").count(b"9.75") >= len(
+            book.enrolments
         )

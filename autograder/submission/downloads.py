@@ -12,8 +12,13 @@ from autograder.results import printable
 from autograder.submission.entries import Entry
 from autograder.submission.senders import Person, Received, Submission
 
-CANVAS = re.compile(r"(anon_[^_]+|.*?)(_LATE|_late)?_(\d{1,18})_(?:(\d{1,18})_(.+)|((?:text|link)\.html))", re.DOTALL)
-MOODLE = re.compile(r"(.+)_(\d{1,18})_assignsubmission_(?:file|onlinetext)(?:_(.*))?", re.DOTALL)
+CANVAS_FILE = r"_(?:(?P<number>\d{1,18})_(?P<name>.+)|(?P<typed>(?:text|link)\.html))"
+CANVAS = re.compile(r"(?P<sender>.*?)(?P<late>_LATE|_late)?_(?P<user>\d{1,18})" + CANVAS_FILE, re.DOTALL)
+CANVAS_GROUP = re.compile(r"(?P<sender>.*?_\d\d?)(?P<late>_LATE|_late)?_(?P<user>\d{1,18})" + CANVAS_FILE, re.DOTALL)
+CANVAS_ANONYMOUS = re.compile(
+    r"(?P<late>LATE_|late_)?(?P<sender>anon_[A-Za-z0-9]{5})(?P<user>)" + CANVAS_FILE, re.DOTALL
+)
+MOODLE = re.compile(r"(.+?)(?:_(\d{1,18}))?_assignsubmission_(?:file|onlinetext)(?:_(.*))?", re.DOTALL)
 BLACKBOARD = re.compile(r"(.+?)_attempt_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)", re.DOTALL)
 SENT_AGAIN = re.compile(r"-\d+(?=\.[^.]*$)")
 
@@ -24,7 +29,6 @@ class Named(NamedTuple):
     key: str  # the same for all of one student's files
     submission: Submission
     file: Entry | None  # under the student's own name for it; a receipt has none
-    number: int = 0  # a later version of a file has a higher one
 
 
 def from_download(files: list[Entry]) -> tuple[list[Received], list[Entry]]:
@@ -45,28 +49,42 @@ def _latest_attempts(named: list[Named]) -> list[Received]:
         by_student[each.key].append(each)
     received = []
     for own in by_student.values():
-        own.sort(key=lambda each: (each.submission.submitted or datetime.min, each.number))
+        own.sort(key=lambda each: (each.submission.submitted or datetime.min, each.submission.file_id))
         latest = own[-1].submission
-        files = {
-            each.file.path: each.file for each in own if each.file and each.submission.submitted == latest.submitted
-        }
-        received.append((latest, list(files.values())))
+        files = [each.file for each in own if each.file and each.submission.submitted == latest.submitted]
+        received.append((latest, _without_copy_numbers(files) if latest.file_id else files))
     return received
+
+
+def _without_copy_numbers(files: list[Entry]) -> list[Entry]:
+    """Canvas makes hw-1.py of a name that was sent before. But hw-1.py beside hw-2.py are two files."""
+    plain = [PurePosixPath(SENT_AGAIN.sub("", str(file.path))) for file in files]
+    own = [file.path for file in files]
+    names = [new if plain.count(new) == 1 or new in own else old for new, old in zip(plain, own, strict=True)]
+    return list({name: replace(file, path=name) for name, file in zip(names, files, strict=True)}.values())
+
+
+def _canvas_name(name: str) -> re.Match[str] | None:
+    """A group's name may end in a small number. What follows it is then a user's id, and a larger one of a file."""
+    group = CANVAS_GROUP.fullmatch(name)
+    is_group = group and (group["late"] or int(group["number"] or 0) > int(group["user"]))
+    return CANVAS_ANONYMOUS.fullmatch(name) or (group if is_group else CANVAS.fullmatch(name))
 
 
 def _canvas(files: list[Entry]) -> list[Named | None]:
     found: list[Named | None] = []
     for file in files:
-        if len(file.path.parts) > 1 or not (match := CANVAS.fullmatch(file.path.name)):
+        if len(file.path.parts) > 1 or not (match := _canvas_name(file.path.name)):
             found.append(None)
             continue
-        name, late, user, number, own_name, typed = match.groups()
-        person = Person(printable(name), canvas_id=user)
-        submission = Submission(printable(f"{name}_{user}"), [person], is_marked_late=bool(late))
-        found.append(Named(user, submission, _renamed(file, SENT_AGAIN.sub("", own_name or typed)), int(number or 0)))
+        sender, user = printable(match["sender"]), match["user"]
+        person = Person(sender, canvas_id=user) if user else Person(sender, login=sender)
+        name, number = f"{sender}_{user}" if user else sender, int(match["number"] or 0)
+        submission = Submission(name, [person], is_marked_late=bool(match["late"]), file_id=number)
+        found.append(Named(user or sender, submission, _renamed(file, match["name"] or match["typed"])))
     # Names such as ann_2027_01_hw.py fit too. In Canvas's, a user has one name, and a file's id is its own.
     named = [each for each in found if each]
-    numbers = [each.number for each in named if each.number]
+    numbers = [each.submission.file_id for each in named if each.submission.file_id]
     is_canvas = len({each.submission.name for each in named}) == len({each.key for each in named})
     return found if is_canvas and len(set(numbers)) == len(numbers) else [None] * len(files)
 
@@ -76,7 +94,8 @@ def _moodle(files: list[Entry]) -> list[Named | None]:
         if not (match := MOODLE.fullmatch(file.path.parts[0])):
             return None
         name, participant, own_name = match.groups()
-        submission = Submission(printable(f"{name}_{participant}"), [Person(printable(name), moodle_id=participant)])
+        person = Person(printable(name), moodle_id=participant or "0")  # the default group has no number
+        submission = Submission(printable(f"{name}_{participant}" if participant else name), [person])
         return Named(submission.name, submission, _renamed(file, *file.path.parts[1:] or [own_name or ""]))
 
     return list(map(read, files))

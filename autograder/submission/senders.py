@@ -1,5 +1,6 @@
 """Who sent a submission, and when."""
 
+import re
 from datetime import datetime
 
 import msgspec
@@ -15,16 +16,13 @@ class Person(msgspec.Struct, omit_defaults=True):
     canvas_id: str = ""
     moodle_id: str = ""
 
-    @property
-    def identifiers(self) -> list[str]:
-        """What staff's files may call them. A file or folder may itself be named after an id or an email."""
-        return [key for key in (self.sid, self.email, self.login) if key] or [self.name]
-
 
 class Attempt(msgspec.Struct, frozen=True):
     time: datetime
     score: float  # as Gradescope has it
     counts: bool = True  # it was graded
+    out_of: float | None = None  # the maximum then, if that is known
+    is_foreign: bool = False  # another autograder scored it
 
 
 class Submission(msgspec.Struct, omit_defaults=True):
@@ -34,9 +32,23 @@ class Submission(msgspec.Struct, omit_defaults=True):
     submitted: datetime | None = None
     is_marked_late: bool | None = None  # which is all that Canvas tells
     history: list[Attempt] = []  # the same people's other attempts
+    file_id: int = 0  # Canvas's, which is higher for a later upload
+    earlier_sum: float | None = None  # of its tests on Gradescope, before any penalty
+    had_no_policy: bool = False  # its results there show that no penalty could be applied
     warning: str = ""
+    doubt: str = ""  # about whether it is one student's
     problem: str = ""  # why it has no score
-    grader: str = ""  # a fingerprint of the rubric and the checks that graded it
+    # Where a store keeps it:
+    id: str = ""
+    upload: str = ""  # a digest of its code
+    source: str = ""  # the download that first had it
+    run: int = 0  # of batch, that first saw it; 0 for an earlier release
+
+    @property
+    def is_by_hand(self) -> bool:
+        """Whether it is a plain file or folder, and not from a site's download."""
+        from_a_site = self.submitted or self.is_marked_late is not None or self.people[0].moodle_id
+        return not from_a_site and not re.fullmatch(r"submission_\d+", self.name)
 
 
 Received = tuple[Submission, list[Entry]]
