@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from autograder.assignment.catalogue import expect_known_mistakes
 from autograder.assignment.checks import Check, load_checks, select
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.importing import FOLDERS
@@ -81,10 +82,7 @@ class Grader:
             raise CannotGrade(f"The reference solution is broken. {errors[0]}")
         as_reference = RunConfig(host, self._reference, rubric.limits, reference=self._reference).for_reference()
         self.diagnosis = Diagnosis(assignment, self.runner, as_reference)
-        if unknown := rubric.credit.keys() - {mistake.id for mistake in self.diagnosis.knowledge.mistakes}:
-            raise CannotGrade(
-                f"The rubric has 'credit.{min(unknown)}', but {assignment.name} has no such known mistake."
-            )
+        expect_known_mistakes(assignment, rubric)
         if tight := rubric.limits.tighter_than(assignment.defaults.limits):
             self.prove_reference(f"The rubric's {' or '.join(tight)} is too low. ")
 

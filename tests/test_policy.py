@@ -120,3 +120,16 @@ def test_all_is_off_by_default(gradescope):
     history = [earlier(at(hour), 40) for hour in range(20)]
     results = submit(gradescope(TOY, {}), metadata("2027-04-30T01:00:00-07:00", previous=history), blank(TOY))
     assert results["score"] == 0 and "extra_data" not in results
+
+
+def test_an_earlier_score_is_out_of_todays_maximum_and_a_null_one_is_no_attempt(gradescope):
+    root = with_rubric(gradescope(TOY, {}), attempts={"keep": "best", "per_day": 3})
+    first = submit(root, metadata(at(8)), HALF)
+    other = earlier(at(7), 100, {"tests": [{"score": 100, "max_score": 100}]})
+    history = [other, {"submission_time": at(9), "score": None, "results": None}, earlier(at(8), 20, first)]
+    second = submit(
+        with_rubric(root, points=TOY.defaults.points | {"tally": 0}), metadata(at(10), previous=history), blank(TOY)
+    )
+    assert second["score"] == 15 and "upload 3 of the 3" in second["output"]
+    history = [earlier(at(7), 100), earlier(at(8), 20), earlier(at(10), 15, second)]
+    assert submit(root, metadata(at(11, day=12), previous=history), blank(TOY))["score"] == 15

@@ -7,7 +7,8 @@ import msgspec
 
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.importing import FOLDERS, refuse
-from autograder.assignment.rubric import read_toml
+from autograder.assignment.rubric import Rubric, read_toml
+from autograder.errors import CannotGrade
 
 
 class Mistake(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -49,6 +50,11 @@ def load_mistakes(assignment: LoadedAssignment) -> list[Mistake]:
         if mistakes[-1].part not in assignment.parts:
             refuse(path, f"[{name}]", f"{name} is in the part '{mistakes[-1].part}', and there is no such part.")
     return mistakes
+
+
+def expect_known_mistakes(assignment: LoadedAssignment, rubric: Rubric) -> None:
+    if unknown := rubric.credit.keys() - {mistake.id for mistake in load_mistakes(assignment)}:
+        raise CannotGrade(f"The rubric has 'credit.{min(unknown)}', but {assignment.name} has no such known mistake.")
 
 
 def load_probes(assignment: LoadedAssignment) -> dict[str, Any]:

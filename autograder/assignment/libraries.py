@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 GRADERS_OWN = (
     *("click", "gradescope-utils", "hypothesis", "msgspec", "nbformat", "numpy", "packaging", "pytest", "rich"),
+    "tzdata",  # Windows has no time zones of its own, nor have some containers
     "psutil; sys_platform != 'linux'",
     "pyseccomp; sys_platform == 'linux'",
 )

@@ -4,6 +4,7 @@ import tomllib
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
 
 import msgspec
 
@@ -31,6 +32,16 @@ class Late(msgspec.Struct, frozen=True):
     per_day: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
     grace_minutes: Annotated[float, msgspec.Meta(ge=0, le=1e6)] = 0.0
     due: Annotated[datetime, msgspec.Meta(tz=True)] | None = None  # for `batch`; Gradescope has its own
+    timezone: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            if self.timezone is not None:
+                ZoneInfo(self.timezone)
+        except (LookupError, ValueError, OSError):
+            raise ValueError(
+                f"'{self.timezone}' is no time zone. Write an IANA name, such as America/New_York"
+            ) from None
 
 
 class Attempts(msgspec.Struct, frozen=True):

@@ -3,17 +3,28 @@
 import math
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
-from autograder.assignment.rubric import Attempts, Late
+from autograder.assignment.rubric import Attempts, Late, Rubric
 from autograder.submission.senders import Attempt
 
 DAY = timedelta(hours=24)
 
 
+def as_shown(time: datetime, late: Late) -> datetime:
+    """Put it on the course's clock, if the rubric names one. A time without an offset is on that clock already."""
+    if not late.timezone:
+        return time
+    return time.astimezone(ZoneInfo(late.timezone)) if time.tzinfo else time.replace(tzinfo=ZoneInfo(late.timezone))
+
+
 def days_late(submitted: datetime, due: datetime, late: Late) -> int:
-    """Each 24 hours begun. A time without an offset is taken to have the due date's."""
-    overdue = (submitted if submitted.tzinfo else submitted.replace(tzinfo=due.tzinfo)) - due
-    return 0 if overdue <= timedelta(minutes=late.grace_minutes) else math.ceil(overdue / DAY)
+    """Count each day begun: on the course's clock if it has one, and otherwise of 24 hours."""
+    submitted, due = as_shown(submitted, late), as_shown(due, late)
+    submitted = submitted if submitted.tzinfo else submitted.replace(tzinfo=due.tzinfo)
+    if submitted.timestamp() - due.timestamp() <= 60 * late.grace_minutes:
+        return 0
+    return max(1, math.ceil((submitted - due) / DAY))  # two times of one zone are subtracted by its clock
 
 
 def with_penalty(score: float, days: int, late: Late) -> float:
@@ -44,10 +55,18 @@ def comes_back_at(now: datetime, graded: list[Attempt], attempts: Attempts) -> d
     return (recent[-attempts.per_day] + DAY).astimezone(now.tzinfo)
 
 
-def standing_score(graded: list[Attempt], attempts: Attempts) -> float:
+def score_now(attempt: Attempt, rubric: Rubric) -> float | None:
+    """Return what an earlier score is worth out of today's maximum, or None if the two can't be compared."""
+    if attempt.out_of not in (None, rubric.max_score) and attempt.is_foreign:
+        return None
+    score = round(attempt.score * rubric.max_score / attempt.out_of, 2) if attempt.out_of else attempt.score
+    return score if score <= round(sum(rubric.points.values()), 2) else None
+
+
+def standing_score(graded: list[Attempt], rubric: Rubric) -> float:
     """Of earlier attempts, whose scores already have their late penalties."""
-    scores = [attempt.score for attempt in graded] or [0.0]
-    return max(scores) if attempts.keep == "best" else scores[-1]
+    scores = [score for attempt in graded if (score := score_now(attempt, rubric)) is not None] or [0.0]
+    return max(scores) if rubric.attempts.keep == "best" else scores[-1]
 
 
 def _lost_share(days: int, late: Late) -> float:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
@@ -18,6 +18,8 @@ class Ledger(msgspec.Struct, omit_defaults=True):
     uncounted: list[Time] = []  # the attempts that were refused, or that the grader didn't finish
     stopped: bool = False  # this is one that the grader didn't finish
     output: str | None = None  # if these results are a repeat, the summary that they first had
+    maxima: list[tuple[Time, float]] = []  # what earlier attempts were out of
+    foreign: list[Time] = []  # the attempts that another autograder scored
 
 
 class _Due(msgspec.Struct):
@@ -59,14 +61,49 @@ def read_metadata(path: Path) -> Metadata:
     uncounted = {time for each in previous for time in ledger_in(each.results).uncounted}
     uncounted |= {each.submission_time for each in previous if ledger_in(each.results).stopped or each.autograder_error}
     previous = [each for each in previous if each.submission_time < file.created_at]
-    earlier = [
-        Attempt(each.submission_time, each.score or 0.0, each.submission_time not in uncounted) for each in previous
-    ]
+    ledgers = [ledger_in(each.results) for each in previous]
+    maxima = {time: most for ledger in ledgers for time, most in ledger.maxima}
+    foreign = {time for ledger in ledgers for time in ledger.foreign}
+    earlier = []
+    for each in previous:
+        time, tests = each.submission_time, tests_in(each.results)
+        counts = each.score is not None and time not in uncounted
+        earlier.append(
+            Attempt(
+                time, each.score or 0.0, counts, tests.maximum or maxima.get(time), tests.is_foreign or time in foreign
+            )
+        )
     last = previous[-1] if previous else None
     stands = last and last.results and not last.autograder_error and not ledger_in(last.results).stopped
     return Metadata(
         file.created_at, max(filter(None, own), default=usual), earlier, last.results if last and stands else None
     )
+
+
+class _Test(msgspec.Struct):
+    score: float | str | None = None  # an export spells nothing as an empty text
+    max_score: float | str | None = None
+    extra_data: Any = None
+
+
+class Tests(NamedTuple):
+    """What the tests of some results add up to."""
+
+    score: float | None = None
+    maximum: float | None = None
+    is_foreign: bool = False
+
+
+def tests_in(results: dict[str, Any] | None) -> Tests:
+    try:
+        tests = msgspec.convert((results or {}).get("tests") or [], list[_Test])
+        score, maximum = (
+            round(sum(float(getattr(test, key) or 0) for test in tests), 2) for key in ("score", "max_score")
+        )
+    except ValueError:
+        return Tests(is_foreign=True)
+    is_ours = any(isinstance(test.extra_data, dict) and "check" in test.extra_data for test in tests)
+    return Tests(score, maximum or None, not is_ours) if tests else Tests()
 
 
 def ledger_in(results: dict[str, Any] | None) -> Ledger:
