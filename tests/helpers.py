@@ -20,7 +20,7 @@ import tomli_w
 from autograder.assignment.catalogue import load_mistakes
 from autograder.assignment.course import Course
 from autograder.assignment.importing import FOLDERS
-from autograder.classroom.roster import open_class
+from autograder.classroom.reading import open_class
 from autograder.files import ROOT
 from autograder.grader import Grader
 from autograder.sandbox.hosts import open_host

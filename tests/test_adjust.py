@@ -4,21 +4,22 @@ import json
 
 import pytest
 from classes import HALF, RIGHT
-from helpers import TOY, batch, grades, write
+from helpers import TOY, batch, grades, write, zipped
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 from test_gradebooks import CELLS
 
 from autograder.assignment.rubric import lay_over
-from autograder.classroom.adjustments import read_adjustments
+from autograder.classroom.adjustments import Adjustments
+from autograder.classroom.roster import Roster
 from autograder.errors import CannotGrade
 from autograder.submission.senders import Person, Submission
 
 RUBRIC = "written_points = 20\n[late]\nper_day = 0.1\ndue = 2027-03-13T23:59:00-08:00\n"
 CLEAN = "student,extension_days,written,totals,note\n0042,2,17.5,,\nbo@x.edu,,,7.5,=Regraded by hand\n"
 CLASS = [
-    Submission("submission_1", [Person("Ann", "0042", "ann@x.edu")]),
-    Submission("submission_2", [Person("Bo", "7", "bo@x.edu"), Person("Cy", "007", "cy@x.edu")]),
+    Submission("submission_1", [Person("Ann", "0042", "ann@x.edu")], id="1"),
+    Submission("submission_2", [Person("Bo", "7", "bo@x.edu"), Person("Cy", "007", "cy@x.edu")], id="2"),
 ]
 
 
@@ -81,9 +82,47 @@ def test_no_penalty_is_guessed_without_a_time(export, tmp_path):
     assert columns(tmp_path / "out", "score") == [("32",)]
 
 
-def read(folder, text):
+def read(folder, text, name="adjust.csv"):
     rubric = lay_over(TOY.defaults, {"written_points": 20}, folder)
-    return read_adjustments(write(folder, {"adjust.csv": text}) / "adjust.csv", rubric, CLASS)
+    found, unapplied = Adjustments(write(folder, {name: text}) / name, rubric).by_student(Roster(CLASS, []))
+    if unapplied:
+        raise CannotGrade(unapplied[0].replace(" was not applied", ""))
+    return {student.person.name: adjustment for student, adjustment in found.items()}
+
+
+def workbook(text):
+    """The least that a spreadsheet writes. A cell that looks like a number is one."""
+    main = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+    relation = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+
+    def cell(value):
+        is_number = value.replace(".", "").isdecimal()
+        return f"<c><v>{float(value)}</v></c>" if is_number else f'<c t="inlineStr"><is><t>{value}</t></is></c>'
+
+    rows = "".join(f"<row>{''.join(map(cell, line.split(',')))}</row>" for line in text.splitlines())
+    sheets = '<sheets><sheet name="a" r:id="r"/></sheets>'
+    link = '<Relationships><Relationship Id="r" Type="%s/%s" Target="%s"/></Relationships>'
+    return zipped(
+        {
+            "_rels/.rels": link % (relation, "officeDocument", "xl/workbook.xml"),
+            "xl/workbook.xml": f'<workbook {main} xmlns:r="{relation}">{sheets}</workbook>',
+            "xl/_rels/workbook.xml.rels": link % (relation, "worksheet", "worksheets/a.xml"),
+            "xl/worksheets/a.xml": f"<worksheet {main}><sheetData>{rows}</sheetData></worksheet>",
+        }
+    )
+
+
+def test_a_workbook_reads_as_the_clean_file(tmp_path):
+    assert read(tmp_path, workbook(CLEAN), "adjust.xlsx") == read(tmp_path, CLEAN)
+    with pytest.raises(CannotGrade, match="can't be read as a workbook"):
+        read(tmp_path, workbook(CLEAN)[:-99], "adjust.xlsx")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8"])
+def test_a_note_keeps_its_accents(encoding, tmp_path):
+    assert read(tmp_path, "student\tnote\r\n0042\tZoë\u2019s café\r\n".encode(encoding))["Ann"].notes == [
+        "Zoë\u2019s café"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -94,21 +133,33 @@ def read(folder, text):
         CLEAN.replace("student,extension_days", " Student , Extension Days").replace("bo@x", "BO@X"),
         "Homework 6,,\n\n" + CLEAN.replace("\n", "\n,,,,\n"),
         CLEAN.replace("0042", "42"),
+        CLEAN.replace("0042", "42.0"),
+        CLEAN.replace("student", "Name,student").replace("0042", "Ann,0042").replace("bo@", "Bo,bo@"),
         CLEAN.replace("\n", ",\n").replace("17.5", '"17,5"'),
         CLEAN.replace("0042,2,17.5", "submission_1,2,,,\nann@x.edu,,17.5"),
     ],
-    ids=["semicolons", "Windows", "case", "title and empty rows", "lost zeros", "extra column", "two rows"],
+    ids=[
+        "semicolons",
+        "Windows",
+        "case",
+        "title and empty rows",
+        "lost zeros",
+        "a float",
+        "names",
+        "extra column",
+        "two rows",
+    ],
 )
 def test_a_file_as_people_save_it_reads_as_the_clean_one(text, tmp_path):
     clean = read(tmp_path, CLEAN)
-    assert clean["submission_1", 0].numbers == {"extension_days": 2, "written": 17.5}
+    assert clean["Ann"].numbers == {"extension_days": 2, "written": 17.5}
     assert read(tmp_path, text) == clean
 
 
 @pytest.mark.parametrize(
     ("text", "says"),
     [
-        (CLEAN + "zed,1,,,", "row 4: no student has the id, email or submission 'zed'"),
+        (CLEAN + "zed,1,,,", "row 4: no student has the id, email, login or submission 'zed'"),
         (CLEAN + "7,1,,,", "row 4: '7' could be"),
         (CLEAN + "0042,3,,,", "row 4: an earlier row gives '0042' another extension_days"),
         (CLEAN + "007,,21,,", "row 4: written should be a number from 0 to 20, but is '21'"),
@@ -116,7 +167,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(text, tmp_path):
         (CLEAN + '007,,,,"late', "in row 4"),
         (CLEAN.replace("totals", "total"), "row 1: there is no column 'total'"),
         (CLEAN.replace("student", "name"), "no header row with a column called student"),
-        ((CLEAN + "007,,,,Zoë").encode("cp1252"), "row 4: this is not UTF-8"),
+        ("name,student,written\nZed Zorn,0042,3", "row 2: '0042' is Ann, and not Zed Zorn"),
     ],
     ids=lambda value: value if len(value) < 60 else "",
 )

@@ -1,197 +1,279 @@
-"""Reading a class: Gradescope's export, another site's download, or a folder with one file or subfolder a student."""
+"""Who is who. This is the only place that decides whether two records are of the same student.
 
-import base64
-import re
-import zipfile
+An email or Canvas's own id is enough. An id that people type needs the names to agree too, and a name alone never does.
+"""
+
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
-from datetime import datetime, timedelta
-from itertools import islice
-from pathlib import Path, PurePosixPath
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
 
 import msgspec
-import yaml
 
-from autograder.assignment.definition import LoadedAssignment
-from autograder.errors import CannotGrade, Refusal
-from autograder.files import is_clutter
-from autograder.results import printable
-from autograder.submission.downloads import from_download
-from autograder.submission.entries import MB, UNREADABLE, Entry, entries_at, entries_in, open_zip
-from autograder.submission.intake import is_solution
-from autograder.submission.metadata import ledger_in
-from autograder.submission.senders import Attempt, Person, Received, Submission
+from autograder.classroom.directory import Directory
+from autograder.classroom.names import is_identifier, names_agree, words
+from autograder.submission.senders import Person, Submission
 
-METADATA = "submission_metadata.yml"
-EXPORT_FOLDER = re.compile(r"assignment_\d+_export")
+NOBODY = "nobody"  # in the column `match`: the submission is no student's
+SETTLE = "Say whose it is in the column match of --adjust."
 
 
-class Record(msgspec.Struct):
-    submitters: list[Person] = []
-    score: str = ""
-    created_at: str = ""
-    status: str = ""
-    results: Any = None
-    history: "list[Record] | str" = []  # an empty value is read as text
+class Enrolment(msgspec.Struct, omit_defaults=True):
+    """A student as a gradebook lists them."""
+
+    person: Person
+    group: str = ""
+    alias: str = ""  # the word that stands for their name under Moodle's anonymous marking
+    submitted: datetime | None = None  # on the teacher's clock
+
+    @property
+    def key(self) -> str:
+        person = self.person
+        return (
+            f"canvas {person.canvas_id}"
+            if person.canvas_id
+            else f"moodle {person.moodle_id}"
+            if person.moodle_id
+            else person.login
+        )
 
 
-class _TextLoader(yaml.CBaseLoader):
-    """Every value stays text, so that an id such as 0042 is not read as a number."""
+class Seat(NamedTuple):
+    """One person's place in one submission."""
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """Ruby's keys begin with a colon."""
-        return {str(key).removeprefix(":"): value for key, value in super().construct_mapping(node, deep).items()}
+    submission: Submission
+    person: Person
 
-
-# How Ruby writes a name whose encoding it doesn't know.
-for _tag in ("!binary", "tag:yaml.org,2002:binary"):
-    _TextLoader.add_constructor(_tag, lambda _, node: base64.b64decode(node.value).decode(errors="replace"))
+    @property
+    def key(self) -> str:
+        return f"{self.submission.id} {self.person.email or self.person.sid or self.person.name}"
 
 
-@contextmanager
-def open_class(assignment: LoadedAssignment, path: Path, not_submissions: list[Path]) -> Iterator[list[Received]]:
-    """`not_submissions` are staff's own files and folders, which may lie among the submissions."""
-    ours = [each.resolve() for each in not_submissions]
-    with ExitStack() as stack:
-        while path.is_dir() and (inner := _class_inside(assignment, path, ours)):
-            path = inner
-        if path.is_dir():
-            files = _files_in(path, ours)
-            folders = [child for child in path.iterdir() if child.is_dir() and not is_clutter(child.name)]
-            names = [
-                folder.name for folder in folders if not any(each.is_relative_to(folder.resolve()) for each in ours)
+@dataclass(eq=False)
+class Student:
+    enrolment: Enrolment | None = None
+    seats: list[Seat] = field(default_factory=list)
+    doubt: str = ""  # about who this is
+    chosen: set[str] = field(default_factory=set)  # the ids of the submissions that `match` gave them
+
+    @property
+    def keys(self) -> list[str]:
+        """What the store remembers their marks under."""
+        return [*(seat.key for seat in self.seats), *([self.enrolment.key] if self.enrolment else [])]
+
+    @property
+    def person(self) -> Person:
+        """All that is known of them. Their own submission's word comes before the gradebook's."""
+        named = sorted((seat.person for seat in self.seats if _real_name(seat.person) and not self.chosen), key=repr)
+        known = [
+            *named,
+            *([self.enrolment.person] if self.enrolment else []),
+            *sorted((seat.person for seat in self.seats), key=repr),
+        ]
+        fields = zip(*map(msgspec.structs.astuple, known), strict=True)
+        return Person(*(next(filter(None, values), "") for values in fields))
+
+
+class Roster:
+    """It depends only on what it is given, and not on its order. `matches` are pairs of a sender and whose that is."""
+
+    def __init__(
+        self,
+        submissions: Iterable[Submission],
+        enrolments: Iterable[Enrolment],
+        matches: Iterable[tuple[str, str]] = (),
+    ) -> None:
+        self._enrolments = sorted(enrolments, key=lambda enrolment: enrolment.key)
+        self._submissions = sorted(submissions, key=lambda submission: (submission.name, submission.id))
+        self.labels = _labels(self._submissions)
+        self.unsettled: dict[tuple[str, str], str] = {}  # why a match could not be applied
+        self._groups: dict[frozenset[str], list[Person]] = defaultdict(list)
+        for enrolment in (each for each in self._enrolments if each.group):
+            self._groups[frozenset(words(enrolment.group))].append(enrolment.person)
+        self._nodes = [Student(enrolment) for enrolment in self._enrolments]
+        self._listed = set(self._nodes)
+        self._nodes += [Student(seats=[seat]) for each in self._submissions for seat in self._seats_of(each)]
+        self._merged_into: dict[Student, Student] = {}
+        self._ambiguous: dict[Student, str] = {}
+        self._mistyped: dict[Student, str] = {}
+        self._own = {node: node.enrolment.person if node.enrolment else node.seats[0].person for node in self._nodes}
+        self._by_key = Directory((key, node) for node, person in self._own.items() for key in _keys(person))
+        self._by_submission = Directory(
+            (name, node)
+            for node in self._nodes
+            for seat in node.seats
+            for name in (seat.submission.name, self.labels[seat.submission.id])
+        )
+        settled = {node for match in matches for node in self._apply_match(*match)}
+        self._link([node for node in self._nodes if node not in settled])
+        self.students = [node for node in self._nodes if node not in self._merged_into]
+        self._doubt_namesakes()
+
+    def find(self, key: str) -> list[list[Student]]:
+        """Return all that staff may mean by it. Each is one student, or the members of a submission."""
+        nodes = self._by_key.find(key)
+        # A mistyped id doesn't stand for the one who typed it.
+        nodes = [node for node in nodes if not self._student(node).doubt or "@" in key] or nodes
+        if students := list(dict.fromkeys(map(self._student, nodes))):
+            return [[student] for student in students]
+        groups: dict[str, list[Student]] = defaultdict(list)
+        for node in self._by_submission.find(key):
+            groups[self._submission_of(node).id].append(self._student(node))
+        return [list(group) for group in dict.fromkeys(map(tuple, groups.values()))]
+
+    def _seats_of(self, submission: Submission) -> list[Seat]:
+        """Moodle names a group's folder after the group, and its worksheet lists the members."""
+        first = submission.people[0]
+        members = self._groups.get(frozenset(words(first.name))) if first.moodle_id else None
+        rivals = members and any(
+            other.people[0].moodle_id != first.moodle_id and words(other.people[0].name) == words(first.name)
+            for other in self._submissions
+        )
+        return [Seat(submission, person) for person in (members if members and not rivals else submission.people)]
+
+    def _apply_match(self, sender: str, owner: str) -> list[Student]:
+        """Returns the seats that it settles, whose own ids are then disregarded."""
+        found = self._by_submission.find(sender) or self._by_key.find(sender)
+        seats = [node for node in found if node.enrolment is None]
+        if owner.casefold() == NOBODY and seats:
+            self._merged_into |= dict.fromkeys(seats, Student())
+            return seats
+        holders = self._by_key.find(owner) or self._by_submission.find(owner)
+        owners = [node for node in holders if node.enrolment] or [node for node in holders if node not in seats][:1]
+        senders = {(self._own[node].name, self._own[node].email) for node in seats}
+        if len(senders) != 1 or len(owners) > 1:
+            problem = (
+                "names no one sender"
+                if len(senders) != 1
+                else f"is matched to '{owner}', who could be several students"
+            )
+            self.unsettled[sender, owner] = f"'{sender}' {problem}. For a member of a group, write their email."
+            return []
+        if not owners and self._enrolments:
+            self.unsettled[sender, owner] = f"no one in the gradebook has the id, email or login '{owner}'."
+            return []
+        if not owners:  # with no gradebook, it gives the student an id
+            owners = [
+                Student(
+                    Enrolment(Person(self._own[seats[0]].name, *(("", owner) if "@" in owner else (owner, "")), owner))
+                )
             ]
-        else:
-            files, names = _archived_files(assignment, path, stack), []
-        downloaded, files = ([], files) if any(_is_metadata(file, 1) for file in files) else from_download(files)
-        if not (received := downloaded + _submissions(assignment, path, files, [] if downloaded else names)):
-            raise CannotGrade(f"There are no submissions in {path}.")
-        yield sorted(received, key=lambda each: each[0].name)
+            self._add(owners[0])
+        for node in seats:
+            self._join(owners[0], node)
+            self._student(node).chosen.add(self._submission_of(node).id)
+        return seats
+
+    def _add(self, node: Student) -> None:
+        assert node.enrolment
+        self._nodes.append(node)
+        self._listed.add(node)
+        self._own[node] = node.enrolment.person
+        self._by_key.add((key, node) for key in _keys(node.enrolment.person))
+
+    def _link(self, nodes: list[Student]) -> None:
+        """The sure keys come first, so that a typed id can't take a submission from the owner of its email."""
+        free = set(nodes)
+        senders = [node for node in nodes if node.enrolment is None]
+        for is_sure in (True, False):
+            for node in senders:
+                for key in (key for key in _keys(self._own[node]) if _is_sure(key) == is_sure):
+                    others = [other for other in self._by_key.find(key) if other is not node and other in free]
+                    self._link_by(key, node, others)
+        for node, doubt in self._ambiguous.items():
+            self._student(node).doubt = doubt
+        for node, doubt in self._mistyped.items():
+            if not self._student(node).enrolment:  # otherwise their email has said who they are
+                self._student(node).doubt = doubt
+
+    def _link_by(self, key: str, node: Student, others: list[Student]) -> None:
+        fitting = [other for other in others if _is_sure(key) or self._have_one_name(node, other)]
+        listed = [other for other in fitting if other in self._listed]
+        if not _real_name(self._own[node]) and not _is_sure(key):
+            # A file named after an id is the gradebook's student's, and otherwise that of the one student with that id.
+            named = {self._student(other) for other in fitting if _real_name(self._own[other])}
+            fitting = listed or (fitting if len(named) <= 1 else [])
+        elif not _is_sure(key):
+            fitting = [other for other in fitting if other in listed or _real_name(self._own[other])]
+        owners = {self._student(each) for each in (node, *listed) if self._student(each).enrolment}
+        if len(owners) > 1:
+            names = " or ".join(sorted(owner.enrolment.person.name for owner in owners if owner.enrolment))
+            self._ambiguous[node] = f"could be from {names}"
+            return
+        for other in fitting:
+            self._join(node, other)
+        if strangers := [other for other in others if other in self._listed and other not in fitting]:
+            owner = self._own[strangers[0]].name
+            self._mistyped[node] = f"has the id {key.rpartition(' ')[2]}, which the gradebook gives to {owner}"
+
+    def _have_one_name(self, node: Student, other: Student) -> bool:
+        theirs = [
+            _real_name(self._own[other]),
+            *([other.enrolment.alias] if other.enrolment and other.enrolment.alias else []),
+        ]
+        return any(names_agree(_real_name(self._own[node]), name) for name in theirs)
+
+    def _doubt_namesakes(self) -> None:
+        """Two folders with a person's name and nothing else may be one student or two."""
+        by_name = defaultdict(list)
+        for student in self.students:
+            if not student.enrolment and not student.chosen and not _keys(student.seats[0].person):
+                by_name[frozenset(words(student.seats[0].person.name))].append(student)
+        for namesakes in by_name.values():
+            for student in namesakes:
+                same_folder = [other for other in namesakes if _source(other) == _source(student)]
+                if student is not same_folder[0]:
+                    self._join(same_folder[0], student)
+                elif len(same_folder) < len(namesakes):
+                    student.doubt = (
+                        "has the same name as another submission, which may or may not be the same student's"
+                    )
+        self.students = [student for student in self.students if student not in self._merged_into]
+
+    def _join(self, one: Student, other: Student) -> None:
+        one, other = self._student(one), self._student(other)
+        if one is not other and not (one.enrolment and other.enrolment):
+            kept, gone = (other, one) if other.enrolment else (one, other)
+            kept.seats = kept.seats + gone.seats
+            kept.chosen |= gone.chosen
+            self._merged_into[gone] = kept
+
+    def _student(self, node: Student) -> Student:
+        while node in self._merged_into:
+            node = self._merged_into[node]
+        return node
+
+    def _submission_of(self, node: Student) -> Submission:
+        return node.seats[0].submission
 
 
-def _files_in(folder: Path, ours: list[Path]) -> list[Entry]:
-    inside = [each.relative_to(folder.resolve()).as_posix() for each in ours if each.is_relative_to(folder.resolve())]
-    return [file for file in entries_at(folder) if not any(map(file.path.is_relative_to, inside))]
+def _keys(person: Person) -> list[str]:
+    on_sites = [f"{site} {key}" for site, key in (("canvas", person.canvas_id), ("moodle", person.moodle_id)) if key]
+    own = [key for key in (person.email, person.sid, person.login) if key]
+    return [*on_sites, *own] or ([person.name] if is_identifier(person.name) else [])
 
 
-def _class_inside(assignment: LoadedAssignment, folder: Path, ours: list[Path]) -> Path | None:
-    """The one folder or zip in this folder that is really the class."""
-    files = _files_in(folder, ours)
-    if (wrapper := _wrapper(assignment, files)) is not None:
-        return folder / wrapper
-    solutions = list(islice((file for file in files if is_solution(assignment, file)), 2))
-    if len(solutions) == 1 and solutions[0].path.suffix.lower() == ".zip":
-        with suppress(*UNREADABLE), open_zip(folder / solutions[0].path) as archive:
-            inner = list(entries_in(archive))
-            if _is_class(assignment, inner) or _wrapper(assignment, inner):
-                return folder / solutions[0].path
-    return None
+def _is_sure(key: str) -> bool:
+    """Moodle's number is not, since it may be a group's."""
+    return "@" in key or key.startswith("canvas ")
 
 
-def _wrapper(assignment: LoadedAssignment, files: list[Entry]) -> str | None:
-    """The folder that holds the class, if all the work is in one."""
-    if any(_is_metadata(file, 1) for file in files):
-        return None
-    tops = set()
-    for file in files:
-        if file.path.parts[0] not in tops and (file.path.name == METADATA or is_solution(assignment, file)):
-            tops.add(file.path.parts[0])
-            if len(tops) > 1:
-                return None
-    top = min(tops, default="")
-    inner = _inside(top, files)
-    holds_class = inner and (
-        EXPORT_FOLDER.fullmatch(top) or _is_class(assignment, inner) or _wrapper(assignment, inner)
-    )
-    return top if holds_class else None
+def _real_name(person: Person) -> str:
+    """Return nothing where the name is only a file's or a login, or is run together as in Canvas's downloads."""
+    is_run_together = person.canvas_id and person.name == person.name.lower() and " " not in person.name
+    return "" if is_run_together or person.name in _keys(person) else person.name
 
 
-def _is_class(assignment: LoadedAssignment, files: list[Entry]) -> bool:
-    """Several solutions side by side. Beside one that is named as asked, others are one student's drafts."""
-    if any(_is_metadata(file, 1) for file in files) or from_download(files)[0]:
-        return True
-    if any(str(file.path) == assignment.upload for file in files):
-        return False
-    return len({file.path.parts[0] for file in files if is_solution(assignment, file)}) > 1
+def _source(student: Student) -> str:
+    return student.seats[0].submission.source
 
 
-def _archived_files(assignment: LoadedAssignment, path: Path, stack: ExitStack) -> list[Entry]:
-    try:
-        archive = stack.enter_context(open_zip(path))
-        if damaged := archive.testzip():
-            raise zipfile.BadZipFile(f"{damaged} in it is damaged")
-    except UNREADABLE as error:
-        raise CannotGrade(f"{path} can't be read as an export: {error}. Download it again.") from None
-    files = list(entries_in(archive))
-    while (wrapper := _wrapper(assignment, files)) is not None:
-        files = _inside(wrapper, files)
-    return files
-
-
-def _submissions(
-    assignment: LoadedAssignment, path: Path, files: list[Entry], folder_names: list[str]
-) -> list[Received]:
-    records = next((_read_metadata(path, file) for file in files if _is_metadata(file, 1)), None)
-    grouped: dict[str, list[Entry]] = defaultdict(list, {name: [] for name in (*folder_names, *(records or ()))})
-    for file in files:
-        if len(file.path.parts) > 1:
-            grouped[file.path.parts[0]].append(_one_level_down(file))
-        elif records is None or file.path.name in records:
-            grouped[file.path.name].append(file)
-    return [(_submission(assignment, name, grouped[name], records), grouped[name]) for name in sorted(grouped)]
-
-
-def _submission(
-    assignment: LoadedAssignment, name: str, files: list[Entry], records: dict[str, Record] | None
-) -> Submission:
-    record, shown = (records or {}).get(name, Record()), printable(name)
-    is_file = records is None and [str(file.path) for file in files] == [name]
-    submission = Submission(shown, record.submitters or [Person(PurePosixPath(shown).stem if is_file else shown)])
-    submission.earlier_score, submission.submitted = _score(record), _time(record)
-    uncounted = ledger_in(record.results if isinstance(record.results, dict) else None).uncounted
-    for other in record.history if isinstance(record.history, list) else []:
-        if (time := _time(other)) and (score := _score(other)) is not None and time != submission.submitted:
-            is_refused = any(abs(time - each) < timedelta(seconds=1) for each in uncounted)
-            submission.history.append(Attempt(time, score, other.status in ("", "processed") and not is_refused))
-    if not record.submitters and (records is not None or re.fullmatch(r"submission_\d+", name)):
-        submission.warning = f"is not in {METADATA}, so it has no student"
-    elif records is None and len(files) > 2 and _is_class(assignment, files):
-        submission.warning = "holds several solutions. If it is a folder of students, run batch on it by itself"
-    return submission
-
-
-def _score(record: Record) -> float | None:
-    return float(record.score) if re.fullmatch(r"-?\d{1,9}(\.\d*)?", record.score, re.ASCII) else None
-
-
-def _time(record: Record) -> datetime | None:
-    """Such as 2023-12-02 02:52:07.938335000 Z."""
-    try:
-        time = datetime.fromisoformat(re.sub(r" (?=Z|[-+])", "", record.created_at))
-    except ValueError:
-        return None
-    return time if time.tzinfo else None
-
-
-def _inside(folder: str, files: list[Entry]) -> list[Entry]:
-    return [_one_level_down(file) for file in files if len(file.path.parts) > 1 and file.path.parts[0] == folder]
-
-
-def _is_metadata(file: Entry, depth: int) -> bool:
-    return file.path.name == METADATA and len(file.path.parts) == depth
-
-
-def _one_level_down(file: Entry) -> Entry:
-    return replace(file, path=PurePosixPath(*file.path.parts[1:]))
-
-
-def _read_metadata(path: Path, file: Entry) -> dict[str, Record]:
-    try:
-        # Some exports end each entry with `...`, which YAML takes for the end of the document.
-        text = re.sub(r"(?m)^(\.\.\.|---)\s*?$", "", file.read(500 * MB).decode("utf-8-sig"))
-        return msgspec.convert(yaml.load(text, _TextLoader), dict[str, Record])
-    except (Refusal, ValueError, yaml.YAMLError) as error:
-        raise CannotGrade(f"{METADATA} in {path} is damaged: {error}") from None
+def _labels(submissions: list[Submission]) -> dict[str, str]:
+    """By its id, each submission's name, with its download's where two downloads have that name."""
+    sources = defaultdict(set)
+    for submission in submissions:
+        sources[submission.name].add(submission.source)
+    return {
+        each.id: each.name if len(sources[each.name]) == 1 else f"{each.name} ({each.source})" for each in submissions
+    }

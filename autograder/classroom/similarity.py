@@ -15,7 +15,6 @@ import numpy as np
 from autograder.classroom.fingerprints import Fingerprint
 from autograder.reports.records import Pair
 from autograder.results import Grade
-from autograder.submission.senders import Submission
 
 ENOUGH = 70  # windows that only the two have; about six lines of code
 ENOUGH_WITH_FAILURE = 4  # one altered line, if the two also fail alike
@@ -26,16 +25,17 @@ SMALLEST_CLASS = 50  # a smaller one says too little about what is rare, and is 
 
 @dataclass(frozen=True)
 class Work:
-    submission: Submission
+    name: str
+    senders: frozenset[object]  # as the roster knows them
     fingerprint: Fingerprint
     failures: frozenset[tuple[str, str]]  # checks, and how exactly they went wrong
     mistakes: frozenset[str]
 
     @classmethod
-    def of(cls, submission: Submission, grade: Grade, fingerprint: Fingerprint) -> "Work":
+    def of(cls, name: str, senders: frozenset[object], grade: Grade, fingerprint: Fingerprint) -> "Work":
         failures = frozenset((check.id, check.signature) for check in grade.checks if check.signature)
         return cls(
-            submission, fingerprint, failures, frozenset(check.hint.mistake for check in grade.checks if check.hint)
+            name, senders, fingerprint, failures, frozenset(check.hint.mistake for check in grade.checks if check.hint)
         )
 
 
@@ -55,9 +55,7 @@ def similar_pairs(works: list[Work]) -> list[Pair]:
         # Many make a known mistake by themselves, so it counts only in files that are otherwise the same too.
         mistakes = sorted(first.mistakes & second.mistakes) if weight >= ENOUGH_WITH_FAILURE else []
         mistakes = mistakes if mistakes and _overlap(first, second) >= ALIKE else []
-        if (weight >= ENOUGH or checks or mistakes) and not _have_a_student_in_common(
-            first.submission, second.submission
-        ):
+        if (weight >= ENOUGH or checks or mistakes) and first.senders.isdisjoint(second.senders):
             pairs.append(_pair(first, second, holders, weight, checks, mistakes))
     return sorted(pairs, key=lambda pair: (-pair.strength, pair.first, pair.second))
 
@@ -91,18 +89,6 @@ def _overlap(first: Work, second: Work) -> float:
     return len(np.intersect1d(one, other)) / len(np.union1d(one, other))
 
 
-def _have_a_student_in_common(first: Submission, second: Submission) -> bool:
-    def keys(submission: Submission) -> set[str]:
-        return {
-            key.casefold()
-            for each in submission.people
-            for key in (each.canvas_id or each.moodle_id, *each.identifiers)
-            if key
-        }
-
-    return not keys(first).isdisjoint(keys(second))
-
-
 def _pair(
     first: Work,
     second: Work,
@@ -130,9 +116,7 @@ def _pair(
         evidence.append(
             f"Both fail {', '.join(checks)} with the same wrong numbers, in a way that is rare and no known mistake."
         )
-    return Pair(
-        first.submission.name, second.submission.name, weight + ENOUGH / 2 * len(checks), " ".join(evidence), *lines
-    )
+    return Pair(first.name, second.name, weight + ENOUGH / 2 * len(checks), " ".join(evidence), *lines)
 
 
 def _lines(fingerprint: Fingerprint, hashes: list[int]) -> frozenset[tuple[int, int]]:
