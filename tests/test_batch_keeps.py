@@ -69,6 +69,21 @@ def test_output_of_the_first_release_is_kept(tmp_path):
     assert "fourier-no-pi" in (out / "report.html").read_text()
 
 
+def test_output_of_the_second_release_is_kept_and_follows_a_change_of_policy(tmp_path):
+    out = shutil.copytree(FIRST_RELEASE.with_name("second_release"), tmp_path / "term") / "out"
+    before, late = grades(out), write(tmp_path / "late", {"zed.py": BLANK})
+    assert "Pass it once more with --rubric" in batch(late, out).stderr
+    rubric, book = (
+        out.with_name("late.toml"),
+        write(tmp_path, {"book.csv": (out / "gradebook.csv").read_bytes()}) / "book.csv",
+    )
+    assert " -> " not in batch(late, out, "--rubric", rubric).stdout
+    assert grades(out)[:4] == before and "tally-overwrites" in (out / "report.html").read_text()
+    rubric.write_text(rubric.read_text().replace("0.1", "0.25"))
+    assert "Di Dale: 16 -> 10, because" in batch(late, out, "--gradebook", book).stdout
+    assert [row["Toy (77)"] for row in grades(out, "gradebook.csv")] == ["50.00", "49.00", "45.00", "37.00", "10.00"]
+
+
 @pytest.mark.parametrize(("old", "new"), [(b",45,", b",47,"), (b"learning\r", b"learning,note\r")])
 def test_an_edited_table_of_the_first_release_is_noticed(old, new, tmp_path):
     out = shutil.copytree(FIRST_RELEASE / "batch", tmp_path / "out")
@@ -79,7 +94,7 @@ def test_an_edited_table_of_the_first_release_is_noticed(old, new, tmp_path):
 
 def test_a_later_format_is_refused(tmp_path):
     with pytest.raises(CannotGrade, match="later release"):
-        Store(write(tmp_path, {".autograder.json": json.dumps({"format": 2, "files": []})}))
+        Store(write(tmp_path, {".autograder.json": json.dumps({"format": 3, "files": []})}))
 
 
 def test_two_runs_do_not_share_a_folder(tmp_path):

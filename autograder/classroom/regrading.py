@@ -1,57 +1,91 @@
-"""Grading those of a class's submissions whose saved results no longer stand."""
+"""Grading the uploads whose findings no longer stand, and putting a rubric's points on those that do."""
 
 import hashlib
 import sys
+from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
+from autograder.assignment.checks import load_checks
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.libraries import requirements
-from autograder.assignment.rubric import Attempts, Late, Rubric
+from autograder.assignment.rubric import Rubric
 from autograder.classroom.pool import Job, Task, grade_all
-from autograder.classroom.store import Saved, Store
+from autograder.classroom.records import Record
+from autograder.classroom.store import Store
 from autograder.files import PACKAGE, files_under
-from autograder.submission.intake import receive
-from autograder.submission.senders import Received
-from autograder.submission.upload import Upload
+from autograder.results import Grade
+from autograder.scoring.grades import scored
+from autograder.submission.senders import Submission
+
+# These settings are applied to the findings afterwards, so changing one grades nothing again.
+APPLIED_LATER = (
+    "hidden_visibility",
+    "hints",
+    "slip_credit",
+    "credit",
+    "extra_credit",
+    "written_points",
+    "late",
+    "attempts",
+)
 
 
-def grade_changed(
-    assignment: LoadedAssignment,
-    rubric: Rubric,
-    job: Job,
-    received: list[Received],
-    store: Store,
-    grader: str,
-    jobs: int | None,
-) -> int:
-    """Saves each result, or sets the submission's `problem`. Returns how many were graded."""
+class Grades:
+    def __init__(self, assignment: LoadedAssignment, rubric: Rubric, store: Store) -> None:
+        self._assignment, self._rubric, self._store = assignment, rubric, store
+        self._checks = load_checks(assignment, rubric)
+        # Every part is run, so that one which is worth nothing now can be given points later.
+        settings = {name: getattr(assignment.defaults, name) for name in APPLIED_LATER}
+        points = {part: points or 1 for part, points in assignment.defaults.points.items()}
+        self._for_checks = replace(rubric, points=points, **settings)
+        self._grader = _fingerprint(assignment, replace(self._for_checks, points={}))
+        self.outdated: set[str] = set()  # uploads whose grades an earlier release gave
 
-    def fingerprint(upload: Upload) -> str:
-        return hashlib.sha256(grader.encode() + repr(upload).encode()).hexdigest()
+    def bring_up_to_date(self, jobs: int | None, *, confined: bool, secrets: tuple[Path, ...]) -> set[str]:
+        """Grade what needs it, saving each result as it comes. Returns those uploads."""
+        store = self._store
+        uploads = dict.fromkeys(each.upload for each in store.submissions.values() if each.run and not each.problem)
+        waiting = [upload for upload in uploads if store.load(upload).grader != self._grader]
+        job = Job.of(self._assignment, self._for_checks, confined=confined, secrets=secrets)
+        tasks = ((upload, Task(store.load(upload).upload)) for upload in waiting)
+        for upload, grade in grade_all(job, tasks, len(waiting), jobs):
+            if not grade.faulty:
+                store.save(upload, Record(store.load(upload).upload, grade, self._grader))
+        return set(waiting)
 
-    changed = []
-    for submission, files in received:
-        submission.grader, upload, saved = grader, receive(assignment, files), store.load(submission.name)
-        if upload.has_link:
-            submission.problem = f"{upload.refusal} Put a copy in its place."
-        elif not saved or saved.fingerprint != fingerprint(upload):
-            changed.append((submission, files))
-    uploads = ((submission, receive(assignment, files)) for submission, files in changed)
-    tasks = (((submission, upload), Task(upload)) for submission, upload in uploads)
-    for (submission, upload), grade in grade_all(job, tasks, len(changed), jobs):
-        if grade.faulty:
-            submission.problem = "The grader went wrong. Run batch on it again."
-        else:
-            store.save(submission.name, Saved(fingerprint(upload), grade, upload.sources), rubric)
-    return len(changed)
+    def of(self, submission: Submission) -> Grade | None:
+        """Return its grade under the rubric, or None if the grader has not managed to give one."""
+        record = self._store.load(submission.upload)
+        if submission.problem or record.grade is None or record.grader not in ("", self._grader):
+            return None
+        if record.grader:
+            return scored(record.grade, self._checks, self._assignment.parts, self._rubric)
+        self.outdated.add(submission.upload)
+        return _rescaled(record.grade, self._rubric)
 
 
-def grader_fingerprint(assignment: LoadedAssignment, rubric: Rubric) -> str:
-    """The policy is applied afterwards, so changing it grades nothing again."""
-    for_checks = msgspec.structs.replace(rubric, late=Late(), attempts=Attempts(), written_points=0.0)
-    facts = [assignment.name, sys.version_info[:2], requirements(assignment.libraries), for_checks]
-    digest = hashlib.sha256(msgspec.json.encode(facts))
+def _rescaled(grade: Grade, rubric: Rubric) -> Grade:
+    """An earlier release kept no findings, so each part keeps its share of its points."""
+    factors = {part: rubric.points.get(part, 0) / most for part, most in grade.part_maxima.items() if most}
+    checks = [
+        replace(
+            check,
+            score=check.score * factor,
+            max_score=check.max_score * factor,
+            is_extra=check.part in rubric.extra_credit,
+        )
+        for check in grade.checks
+        if (factor := round(factors.get(check.part, 0), 9))
+    ]
+    return replace(grade, checks=checks)
+
+
+def _fingerprint(assignment: LoadedAssignment, rubric: Rubric) -> str:
+    facts = [assignment.name, sys.version_info[:2], requirements(assignment.libraries)]
+    settings = {name: value for name, value in msgspec.structs.asdict(rubric).items() if name not in APPLIED_LATER}
+    digest = hashlib.sha256(msgspec.json.encode([*facts, settings]))
     for folder in (PACKAGE, assignment.private_dir, assignment.template_dir):
         for name, data in files_under(folder, leaving_out=["bundled", "output"]).items():
             if not name.endswith((".md", ".tex", ".png", "rubric.toml")):

@@ -1,47 +1,21 @@
-"""A batch's output folder: what we wrote there, whose results it holds, and which of them still stand."""
+"""A batch's output folder. It keeps all that was ever received, and every other file there is derived from that."""
 
-import csv
-import hashlib
-import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import quote, unquote
 
 import filelock
 import msgspec
 
-from autograder.assignment.rubric import Rubric
+from autograder.classroom.migration import migrate
+from autograder.classroom.records import FORMAT, GRADES, MANIFEST, Manifest, Record, digest, record_name
 from autograder.errors import CannotGrade
 from autograder.files import write_atomically
-from autograder.reports.gradescope import results_json, write_json
-from autograder.results import Grade
 from autograder.submission.senders import Person, Submission
-from autograder.submission.upload import Source
+from autograder.submission.upload import Upload
 
-FORMAT = 1
-MANIFEST, GRADES, REPORT = ".autograder.json", "grades.csv", "report.html"
-GRADEBOOK, SIMILAR = "gradebook.csv", "similar.csv"
 LOCK = ".autograder.lock"
-
-
-class Manifest(msgspec.Struct):
-    format: int
-    files: list[str]
-    submissions: list[Submission] | None = None  # the first release kept them only in grades.csv
-    adjust: str = ""  # the file that staff last gave
-    tables: list[str] = []  # digests of grades.csv as we last wrote it, and as it was before
-
-
-class Saved(msgspec.Struct):
-    fingerprint: str  # of the upload, the rubric and the grader
-    grade: Grade
-    sources: tuple[Source, ...] = ()
-
-
-class ResultsFile(msgspec.Struct):
-    extra_data: Saved
 
 
 @contextmanager
@@ -55,118 +29,107 @@ def open_store(out: Path) -> Iterator["Store"]:
 
 
 class Store:
+    """Its manifest changes on disk only when `commit` is called."""
+
     def __init__(self, out: Path) -> None:
         self.out = out
         try:
-            self._manifest = msgspec.json.decode((out / MANIFEST).read_bytes(), type=Manifest)
+            self.manifest = msgspec.json.decode((out / MANIFEST).read_bytes(), type=Manifest)
         except FileNotFoundError:
-            self._manifest = Manifest(FORMAT, [], [])
+            self.manifest = Manifest(FORMAT, [], [])
         except ValueError as error:
             raise CannotGrade(f"{out / MANIFEST} is damaged: {error}. Choose another --out.") from None
-        if self._manifest.format > FORMAT:
+        if self.manifest.format > FORMAT:
             raise CannotGrade(f"{out} was written by a later release. Upgrade, or choose another --out.")
-        if self._manifest.submissions is None:
-            self._migrate()
-        self.submissions = self._manifest.submissions or []
+        if self.manifest.format < FORMAT:
+            migrate(out, self.manifest)
+        self.submissions = {submission.id: submission for submission in self.manifest.submissions or []}
+        self._run = 1 + max((submission.run for submission in self.submissions.values()), default=0)
         self._expect_table_unedited()
 
     def expect_assignment(self, name: str) -> None:
-        for earlier in self.submissions[:1]:
-            if (grade := self.grade_of(earlier)) and grade.assignment != name:
-                raise CannotGrade(f"{self.out} holds the grades of {grade.assignment}. Choose another --out.")
+        grades = (self.load(submission.upload).grade for submission in self.submissions.values())
+        held = self.manifest.assignment or next((grade.assignment for grade in grades if grade), name)
+        if held != name:
+            raise CannotGrade(f"{self.out} holds the grades of {held}. Choose another --out.")
+        self.manifest.assignment = name
 
-    def adjust_file(self, given: Path | None) -> Path | None:
-        """It is remembered, so that a later run without --adjust loses nothing."""
+    def remembered(self, option: str, given: Path | None) -> Path | None:
+        """Return the file of --adjust or --rubric: the one that is given now, or else the one that last was."""
         if given:
-            self._manifest.adjust = os.path.relpath(given.resolve(), self.out.resolve())
-        elif self._manifest.adjust and not (given := (self.out / self._manifest.adjust).resolve()).is_file():
+            setattr(self.manifest, option, os.path.relpath(given.resolve(), self.out.resolve()))
+        elif (last := getattr(self.manifest, option)) and not (given := (self.out / last).resolve()).is_file():
             raise CannotGrade(
-                f"These grades were adjusted by {given}, which is gone. Pass its new place with --adjust."
+                f"These grades were made with {given}, which is gone. Pass its new place with --{option}."
             )
         return given
 
-    def grade_of(self, submission: Submission) -> Grade | None:
-        saved = None if submission.problem else self.load(submission.name)
-        return saved.grade if saved else None
+    def receive(self, submission: Submission, upload: Upload, source: str) -> Submission:
+        """Add a submission, or what a later download says of one that is known. Returns it as it is kept."""
+        submission.upload = digest(msgspec.json.encode(upload))[:24]
+        if not (self.out / record_name(submission.upload)).exists():
+            self.save(submission.upload, Record(upload))
+        # A number such as submission_1 may be used again in another course's export.
+        sender = "" if submission.submitted else str(sorted(map(repr, submission.people)))
+        identity = submission.name, submission.submitted, submission.file_id, submission.upload, sender
+        submission.id, submission.run, submission.source = digest(msgspec.json.encode(identity))[:24], self._run, source
+        if known := self.submissions.get(submission.id):
+            submission.run, submission.source = known.run, known.source
+            submission.people += [
+                old for old in known.people if not any(_is_update(new, old) for new in submission.people)
+            ]
+            submission.history += [
+                old for old in known.history if all(old.time != new.time for new in submission.history)
+            ]
+        self.submissions[submission.id] = submission
+        return submission
+
+    def save(self, upload: str, record: Record) -> None:
+        write_atomically(self.out / record_name(upload), [msgspec.json.encode(record)])
+
+    def load(self, upload: str) -> Record:
+        try:
+            return msgspec.json.decode((path := self.out / record_name(upload)).read_bytes(), type=Record)
+        except (FileNotFoundError, ValueError):
+            raise CannotGrade(f"{path} is missing or damaged. Remove it, and give its download again.") from None
 
     def claim(self, names: Iterable[str]) -> None:
-        """Before writing any of them, so that a killed run knows them for its own."""
+        """Call this before writing any of them, so that a killed run knows them for its own."""
         wanted = set(names)
-        for name in sorted(wanted.difference(self._manifest.files)):
+        for name in sorted(wanted.difference(self.manifest.files)):
             if (path := self.out / name).exists() or path.is_symlink():
                 raise CannotGrade(f"{path} exists, and batch did not write it. Move it, or choose another --out.")
-        self._manifest.files = sorted(wanted.union(self._manifest.files))
-        self._write_manifest()
+        self.manifest.files = sorted(wanted.union(self.manifest.files))
+        self.commit()
 
-    def save(self, submission: str, saved: Saved, rubric: Rubric) -> None:
-        results = results_json(saved.grade, rubric) | {"extra_data": saved}
-        write_json(self.out / results_name(submission), results)
+    def remove_pages_but(self, kept: set[str]) -> None:
+        """Remove the pages and results that batch wrote for submissions that no longer count."""
+        gone = {name for name in self.manifest.files if name.startswith(("feedback/", "results/")) and name not in kept}
+        for name in gone:
+            (self.out / name).unlink(missing_ok=True)
+        self.manifest.files = sorted(set(self.manifest.files) - gone)
 
-    def load(self, submission: str) -> Saved | None:
-        try:
-            saved = msgspec.json.decode((self.out / results_name(submission)).read_bytes(), type=ResultsFile).extra_data
-        except (FileNotFoundError, ValueError):
-            return None
-        return None if saved.grade.faulty else saved
-
-    def write_table(self, table: bytes, submissions: list[Submission]) -> None:
-        before = self._expect_table_unedited()
-        self._manifest.submissions, self._manifest.tables = submissions, [_digest(table), *before]
-        self._write_manifest()
+    def write_table(self, table: bytes) -> None:
+        self.manifest.tables = [digest(table), *self._expect_table_unedited()]
+        self.commit()
         write_atomically(self.out / GRADES, [table])
 
-    def _write_manifest(self) -> None:
-        write_atomically(self.out / MANIFEST, [msgspec.json.encode(self._manifest)])
+    def commit(self) -> None:
+        self.manifest.submissions = list(self.submissions.values())
+        write_atomically(self.out / MANIFEST, [msgspec.json.encode(self.manifest)])
 
     def _expect_table_unedited(self) -> list[str]:
-        """Its digest, if it is there."""
-        if GRADES not in self._manifest.files or not (self.out / GRADES).exists():
+        """Return its digest, if it is there."""
+        if GRADES not in self.manifest.files or not (self.out / GRADES).exists():
             return []
-        if (digest := _digest((self.out / GRADES).read_bytes())) not in self._manifest.tables:
+        if (found := digest((self.out / GRADES).read_bytes())) not in self.manifest.tables:
             raise CannotGrade(
                 f"{self.out / GRADES} was changed after batch wrote it, so it is left as it is. "
                 "Put your changes in a file for --adjust. Then rename this one, and batch will write every row anew."
             )
-        return [digest]
-
-    def _migrate(self) -> None:
-        """Takes the class from grades.csv, and trusts that file if its marks are those of the results."""
-        if not (self.out / GRADES).exists():
-            names = [unquote(Path(name).stem) for name in self._manifest.files if name.startswith("results/")]
-            self._manifest.submissions = [Submission(name, [Person(name)]) for name in names if self.load(name)]
-            return
-        table = (self.out / GRADES).read_bytes()
-        found: dict[str, Submission] = {}
-        for row in csv.DictReader(io.StringIO(table.decode("utf-8-sig", errors="replace"))):
-            name, *identity = (
-                _unquoted(row.pop(column, None) or "") for column in ("submission", "name", "sid", "email")
-            )
-            found.setdefault(name, Submission(name, [])).people.append(Person(*identity))
-            if saved := self.load(name):
-                marks = {"score": saved.grade.score, "max_score": saved.grade.max_score} | saved.grade.part_scores
-                if row != {column: f"{points:.10g}" for column, points in marks.items()}:
-                    return
-            elif row.get("score") != "":
-                return
-        self._manifest.submissions, self._manifest.tables = list(found.values()), [_digest(table)]
+        return [found]
 
 
-def results_name(submission: str) -> str:
-    return f"results/{_file_name(submission)}.json"
-
-
-def page_name(submission: str) -> str:
-    return f"feedback/{_file_name(submission)}.html"
-
-
-def _file_name(submission: str) -> str:
-    name = "".join(c if c.isalnum() else quote(c, safe=" ") for c in submission)
-    return hashlib.sha256(name.encode()).hexdigest() if len(name.encode()) > 200 else name
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
-def _unquoted(cell: str) -> str:
-    return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell
+def _is_update(new: Person, old: Person) -> bool:
+    """Within one submission, whether a later download's sender is an earlier one's with a correction."""
+    return new.name == old.name or bool(new.email and new.email == old.email)
