@@ -1,20 +1,20 @@
 """`--gradebook`: the instructor's own download from Canvas, Moodle or Blackboard, returned with the marks filled in."""
 
 import re
-import unicodedata
-from collections import Counter
+from collections.abc import Collection
+from datetime import datetime
 from pathlib import Path
 
-import msgspec
-
-from autograder.classroom.adjustments import Seat
-from autograder.classroom.directory import Directory
+from autograder.classroom.names import words
+from autograder.classroom.roster import Enrolment
 from autograder.classroom.tables import Row, heading, number_in, read_table, with_cell
 from autograder.errors import CannotGrade
-from autograder.submission.senders import Person, Submission
+from autograder.submission.senders import Person
 
-PARTICIPANT = re.compile(r"\D+(\d+)")  # in the site's language
+PARTICIPANT = re.compile(r"(\D+)(\d+)")  # in the site's language
 ASSIGNMENT_COLUMN = re.compile(r"(.*?) *(?:\(\d+\)|\[Total Pts: *([\d.,]+)?.*\|\d+)", re.DOTALL)
+EMPTY = ("", "-", "needs grading", "needs marking")
+MOODLE_TIMES = ("%A, %d %B %Y, %I:%M %p", "%A, %d %B %Y, %H:%M", "%A, %B %d, %Y, %I:%M %p")  # in English
 
 
 class Gradebook:
@@ -22,103 +22,78 @@ class Gradebook:
         wanted = "Canvas's Student and ID, Moodle's Identifier, or Blackboard's Username"
         self._table = table = read_table(path, _is_header, wanted)
         self._is_moodle = not _has_named_columns(table.header)
-        read = self._moodle_student if self._is_moodle else self._named_student
-        self.students = {row.number: person for row in table.rows if (person := read(row))}
-        self._rows = {row.number: row for row in table.rows}
         self._column = self._moodle_column(title) if self._is_moodle else self._titled_column(title, assignment)
-        people = self.students.items()
-        self._by_identifier = Directory(
-            (key, row) for row, person in people for key in (person.sid, person.email, person.login)
-        )
-        self._by_site_id = Directory((person.canvas_id or person.moodle_id, row) for row, person in people)
-
-    def __contains__(self, identifier: object) -> bool:
-        return bool(self._by_identifier.find(str(identifier)))
+        self.title = table.header[self._column]
+        read = self._moodle_student if self._is_moodle else self._named_student
+        listed = [(row, enrolment) for row in table.rows if (enrolment := read(row))]
+        self.enrolments = {enrolment.key: enrolment for _, enrolment in listed}
+        self._rows: dict[str, list[Row]] = {}
+        for row, enrolment in listed:
+            self._rows.setdefault(enrolment.key, []).append(row)
 
     @property
     def points_possible(self) -> float | None:
         if self._is_moodle:
             return next((number_in(row[self._column + 1]) for row in self._table.rows), None)
         stated = [row[self._column] for row in self._table.rows if "points possible" in map(heading, row.cells)]
-        title = ASSIGNMENT_COLUMN.fullmatch(self._table.header[self._column])
+        title = ASSIGNMENT_COLUMN.fullmatch(self.title)
         return number_in(stated[0] if stated else (title and title[2]) or "")
 
-    def match(self, submissions: list[Submission]) -> tuple[dict[Seat, int], list[str]]:
-        """Each person's row where that is certain, and why it isn't for the others."""
-        found = {
-            (each.name, index): self._rows_of(person)
-            for each in submissions
-            for index, person in enumerate(each.people)
+    def why_kept(self, key: str, mark: float, given: Collection[float], *, overwrite: bool) -> str:
+        """Say why this student's cell must stay as it is, if it must. `given` are marks that may be replaced."""
+        if self._is_moodle and mark > (self.points_possible or mark):
+            return f"Moodle won't import a mark above {self.points_possible:g}. Raise its maximum grade."
+        for cell in (row[self._column] for row in self._rows[key] if heading(row[self._column]) not in EMPTY):
+            if (held := number_in(cell.removeprefix("-"))) is None:
+                return f"the gradebook has '{cell}'. To give the mark, empty that cell."
+            if not overwrite and not any(abs(held - each) < 0.0051 for each in (mark, *given)):
+                return f"the gradebook has {cell}, which batch did not give. Put that in --adjust, or pass --overwrite."
+        return ""
+
+    def filled(self, marks: dict[str, float]) -> bytes:
+        """Return the file with these students' cells replaced, and every other byte as it was."""
+        table, point = self._table, self._decimal_mark()
+        texts = {
+            row.number: f"{mark:.2f}".replace(".", point) for key, mark in marks.items() for row in self._rows[key]
         }
-        claims = Counter(rows[0] for rows in found.values() if len(rows) == 1)
-        matched, problems = {}, []
-        for submission in submissions:
-            for index, person in enumerate(submission.people):
-                who, rows = f"{submission.name} ({person.name})", found[submission.name, index]
-                if not rows:
-                    problems.append(f"{who} matches no one in the gradebook.")
-                elif len(rows) > 1:
-                    problems.append(
-                        f"{who} could be row {' or '.join(map(str, rows))} of the gradebook, so gets no mark there."
-                    )
-                elif claims[rows[0]] > 1:
-                    problems.append(
-                        f"{who} is one of several for row {rows[0]} of the gradebook, which is left as it was."
-                    )
-                else:
-                    matched[submission.name, index] = rows[0]
-        return matched, problems
-
-    def completed(self, person: Person, row: int) -> Person:
-        """With what the gradebook knows and the download didn't say."""
-        listed = self.students[row]
-        name = person.name if person.sid or person.email else listed.name
-        return msgspec.structs.replace(
-            person, name=name or person.name, sid=person.sid or listed.sid, email=person.email or listed.email
-        )
-
-    def filled(self, marks: dict[int, float]) -> bytes:
-        table = self._table
-        numbers = [cell for row in table.rows for cell in row.cells if re.fullmatch(r"\d+[.,]\d\d?", cell)]
-        has_commas = any("," in cell for cell in numbers) if numbers else table.delimiter == ";"
-        texts = {row: f"{mark:.2f}".replace(".", "," if has_commas else ".") for row, mark in marks.items()}
         rows = [
             with_cell(table, row, self._column, texts[row.number]) if row.number in texts else row.text
             for row in table.everything
         ]
-        return "".join(rows).encode()
+        return "".join(rows).encode(table.encoding)
 
-    def _rows_of(self, person: Person) -> list[int]:
-        if self._is_moodle and person.moodle_id:
-            # The number may be a group's, which is another participant's too. So the name must agree.
-            rows, words = self._by_site_id.find(person.moodle_id), _words(person.name)
-            return [
-                row for row in rows if any(words and words >= _words(cell) > set() for cell in self._name_cells(row))
-            ]
-        if person.canvas_id and not self._is_moodle and self._table.column("ID") is not None:
-            return self._by_site_id.find(person.canvas_id)
-        return sorted({row for key in person.identifiers for row in self._by_identifier.find(key)})
+    def _decimal_mark(self) -> str:
+        """Only the columns of marks can tell, since a section may be called "1,2"."""
+        columns = [self._column, self._column + 1] if self._is_moodle else list(self._titles())
+        cells = [row[column] for row in self._table.rows for column in columns]
+        numbers = [cell for cell in cells if re.fullmatch(r"\d+[.,]\d\d?", cell)]
+        has_commas = any("," in cell for cell in numbers) if numbers else self._table.delimiter == ";"
+        return "," if has_commas else "."
 
-    def _name_cells(self, row: int) -> list[str]:
-        """The full name, or under anonymous grading the identifier's own word."""
-        return self._rows[row].cells[:2]
+    def _cell(self, row: Row, *names: str) -> str:
+        return row[self._table.column(*names)]
 
-    def _named_student(self, row: Row) -> Person | None:
-        def cell(*names: str) -> str:
-            return row[self._table.column(*names)]
-
-        name = cell("Student") or f"{cell('First Name')} {cell('Last Name')}".strip()
-        login = cell("SIS Login ID", "Username")
-        if not cell("ID") and not cell("Username"):
+    def _named_student(self, row: Row) -> Enrolment | None:
+        first, last = self._cell(row, "First Name", "FirstName"), self._cell(row, "Last Name", "LastName")
+        login, site_id = self._cell(row, "SIS Login ID", "Username"), self._cell(row, "ID")
+        if not site_id and not self._cell(row, "Username"):
             return None
-        return Person(name, cell("SIS User ID", "Student ID"), login if "@" in login else "", login, cell("ID"))
+        name, sid = (
+            self._cell(row, "Student") or f"{first} {last}".strip(),
+            self._cell(row, "SIS User ID", "Student ID"),
+        )
+        return Enrolment(Person(name, sid, login if "@" in login else "", login, site_id.removesuffix(".0")))
 
-    def _moodle_student(self, row: Row) -> Person | None:
+    def _moodle_student(self, row: Row) -> Enrolment | None:
         if not (participant := PARTICIPANT.fullmatch(row[0])):
             return None
         email = next((cell for cell in row.cells if re.fullmatch(r"[^@\s]+@[^@\s]+", cell)), "")
-        sid, login = row[self._table.column("ID number")], row[self._table.column("Username")]
-        return Person(row[1], sid, email, login, moodle_id=participant[1])
+        # Under anonymous marking there is no name, and the status comes second.
+        is_anonymous = self._table.column("Status") == 1 or self._column == 2
+        sid, login = self._cell(row, "ID number"), self._cell(row, "Username")
+        person = Person(row[0] if is_anonymous else row[1], sid, email, login, moodle_id=participant[2])
+        group = self._cell(row, "Group", "Gruppe", "Groupe", "Grupo", "Gruppo", "Groep")
+        return Enrolment(person, group, participant[1], _moodle_time(self._cell(row, "Last modified (submission)")))
 
     def _moodle_column(self, title: str | None) -> int:
         table = self._table
@@ -135,31 +110,47 @@ class Gradebook:
             )
         return maxima[0] - 1
 
+    def _titles(self) -> dict[int, str]:
+        cells = enumerate(self._table.header.cells)
+        return {index: match[1] for index, cell in cells if (match := ASSIGNMENT_COLUMN.fullmatch(cell))}
+
     def _titled_column(self, title: str | None, assignment: str) -> int:
-        cells = self._table.header.cells
-        titles = {index: match[1] for index, cell in enumerate(cells) if (match := ASSIGNMENT_COLUMN.fullmatch(cell))}
+        cells, titles = self._table.header.cells, self._titles()
         if title:
             chosen = [index for index in titles if heading(title) in (heading(titles[index]), heading(cells[index]))]
         else:
-            chosen = [index for index in titles if _words(titles[index]) == _words(assignment)]
-            chosen = chosen or (list(titles) if len(titles) == 1 else [])
+            chosen = [index for index in titles if _title_words(titles[index]) == _title_words(assignment)]
+            if not chosen and len(titles) == 1:
+                chosen = [index for index in titles if _numbers(assignment) in (set(), _numbers(titles[index]))]
         if len(chosen) != 1:
             listed = ", ".join(cells[index] for index in titles) or "it has none"
             raise CannotGrade(f"Say with --column which assignment of {self._table.path} this is: {listed}.")
         return chosen[0]
 
 
+def _title_words(title: str) -> list[str]:
+    """In order, since 1.2 is not 2.1."""
+    return [word.lstrip("0") for word in re.findall(r"[^\W\d_]+|\d+", title.casefold().replace("homework", "hw"))]
+
+
+def _numbers(title: str) -> set[int]:
+    return {int(word) for word in words(title) if word.isdecimal()}
+
+
+def _moodle_time(cell: str) -> datetime | None:
+    for form in MOODLE_TIMES:
+        try:
+            return datetime.strptime(" ".join(cell.split()), form)
+        except ValueError:
+            continue
+    return None
+
+
 def _has_named_columns(row: Row) -> bool:
     names = set(map(heading, row.cells))
-    return {"student", "id"} <= names or {"last name", "username"} <= names
+    return any(wanted <= names for wanted in ({"student", "id"}, {"lastname", "id"}, {"last name", "username"}))
 
 
 def _is_header(row: Row, following: Row | None) -> bool:
     is_moodle = following and PARTICIPANT.fullmatch(following[0]) and not PARTICIPANT.fullmatch(row[0])
     return _has_named_columns(row) or bool(is_moodle and sum(map(bool, row.cells)) > 2)
-
-
-def _words(name: str) -> set[str]:
-    """Whatever their order, case and accents."""
-    plain = "".join(c for c in unicodedata.normalize("NFKD", name).casefold() if not unicodedata.combining(c))
-    return set(re.findall(r"[^\W\d_]+|(?<=\w)\d+", plain.replace("'", "").replace("\u2019", "")))
