@@ -11,16 +11,17 @@ import click
 from playwright.sync_api import sync_playwright
 
 from autograder.assignment.catalogue import load_mistakes, variant_paths
-from autograder.classroom.adjustments import Adjustment
 from autograder.classroom.fingerprints import Fingerprinter
 from autograder.classroom.marks import marks_of
 from autograder.classroom.pool import Job, Task, grade_all
-from autograder.classroom.publishing import publish
+from autograder.classroom.publishing import publish, standing_submissions
+from autograder.classroom.roster import Roster
 from autograder.classroom.similarity import Work, similar_pairs
-from autograder.classroom.store import Saved, Store
+from autograder.classroom.store import Store
+from autograder.results import Grade
 from autograder.submission.intake import reference_upload
 from autograder.submission.senders import Person, Submission
-from autograder.submission.upload import Source
+from autograder.submission.upload import Source, Upload
 from benchmarks.measuring import MOUNTAIN, hardware
 
 
@@ -28,6 +29,14 @@ def mixed(trees: list[ast.Module], chance: random.Random) -> Source:
     """Top-level definitions from three variants, as if a class had a few common ways to write each."""
     body = [node for tree in chance.sample(trees, 3) for node in chance.sample(tree.body, len(tree.body) // 2)]
     return Source(MOUNTAIN.upload, ast.unparse(ast.Module(body, [])).encode())
+
+
+def publish_all(store: Store, grades: dict[str, Grade]) -> None:
+    roster, rubric = Roster(store.submissions.values(), []), MOUNTAIN.defaults
+    standings = standing_submissions(roster, marks_of(roster, lambda each: grades[each.upload].part_scores, {}, rubric))
+    publish(
+        MOUNTAIN, rubric, "the default rubric", store, standings, lambda each: grades[each.upload], show_hidden=False
+    )
 
 
 def page_seconds(path: Path) -> tuple[float, float]:
@@ -54,20 +63,19 @@ def main() -> None:
         f"{hardware()}\n\n| Submissions | Comparing | Pairs | All the pages too | Report | Opens in | Filters in |"
     )
     for size in (300, 3000):
-        people = [Submission(f"s{n}", [Person(f"Student {n}", f"{n:07}", f"s{n}@example.edu")]) for n in range(size)]
-        saved = [Saved("", chance.choice(grades), (mixed(trees, chance),)) for _ in people]
-        start, fingerprinter = time.perf_counter(), Fingerprinter(MOUNTAIN)
-        pairs = similar_pairs(
-            [Work.of(who, each.grade, fingerprinter.of(each.sources)) for who, each in zip(people, saved, strict=True)]
-        )
-        comparing = time.perf_counter() - start
         with tempfile.TemporaryDirectory() as scratch:
-            store, marks = Store(Path(scratch)), []
-            for who, each in zip(people, saved, strict=True):
-                store.save(who.name, each, rubric)
-                marks += marks_of(who, each.grade, [Adjustment()], rubric)
+            store, by_upload = Store(Path(scratch)), {}
+            for n in range(size):
+                sender = Submission(f"s{n}", [Person(f"Student {n}", f"{n:07}", f"s{n}@example.edu")])
+                by_upload[store.receive(sender, Upload((mixed(trees, chance),)), "").upload] = chance.choice(grades)
+            start, fingerprinter = time.perf_counter(), Fingerprinter(MOUNTAIN)
+            works = [
+                Work.of(upload, frozenset([upload]), grade, fingerprinter.of(store.load(upload).upload.sources))
+                for upload, grade in by_upload.items()
+            ]
+            pairs, comparing = similar_pairs(works), time.perf_counter() - start
             start = time.perf_counter()
-            publish(MOUNTAIN, rubric, "the default rubric", store, marks, show_hidden=False)
+            publish_all(store, by_upload)
             publishing, report = time.perf_counter() - start, Path(scratch, "report.html")
             opening, filtering = page_seconds(report)
             times = f"{publishing:.1f} s | {report.stat().st_size / 2**20:.1f} MB | {opening:.2f} s | {filtering:.2f} s"

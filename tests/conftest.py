@@ -3,9 +3,10 @@ from pathlib import Path
 
 import filelock
 import pytest
-from helpers import autograder, lay_out_gradescope, unzip, write
+from helpers import TOY, autograder, lay_out_gradescope, unzip, write
 
 from autograder.assignment.rubric import lay_over
+from autograder.classroom import regrading
 from autograder.grader import Grader
 from autograder.sandbox.hosts import open_host
 from autograder.submission.upload import Source, Upload
@@ -56,3 +57,16 @@ def grade():
             return graders[key].grade(Upload((Source(assignment.upload, source.encode()),)), only)
 
         yield grade_source
+
+
+@pytest.fixture
+def one_process(grade, monkeypatch):
+    """Has `batch` grade the toy homework in this process, which saves starting its jobs."""
+
+    def grade_all(job, tasks, count, jobs):
+        return (
+            (key, grade(TOY, task.upload.sources[0].data.decode() if task.upload.sources else ""))
+            for key, task in tasks
+        )
+
+    monkeypatch.setattr(regrading, "grade_all", grade_all)

@@ -117,7 +117,7 @@ def test_only_what_changed_is_graded_again(tmp_path):
     write(folder, {"ann.py": RIGHT})
     assert "Graded 1 of 2" in batch(folder, out).stdout
     write(tmp_path, {"rubric.toml": "points.tally = 30"})
-    assert "Graded 2 of 2" in batch(folder, out, "--rubric", tmp_path / "rubric.toml").stdout
+    assert "Graded 0 of 2" in batch(folder, out, "--rubric", tmp_path / "rubric.toml").stdout
     assert [(row["name"], row["score"], row["max_score"]) for row in grades(out)] == [
         ("ann", "60", "60"),
         ("bo", "0", "60"),
@@ -150,7 +150,7 @@ def test_a_killed_run_carries_on(tmp_path):
         TOY.course_dir,
     ]
     with subprocess.Popen(command) as first:
-        while not list(out.glob("results/*.json")):
+        while not any(b'"grade":{' in path.read_bytes() for path in out.glob(".uploads/*.json")):
             assert first.poll() is None
             time.sleep(0.01)
         first.kill()

@@ -84,7 +84,7 @@ def test_one_students_attempts_are_no_pair_but_two_identical_files_are(tmp_path)
     batch(write(tmp_path / "class", files), tmp_path / "out")
     assert grades(tmp_path / "out", "similar.csv") == []
     batch(write(tmp_path / "late", {"bo.py": RIGHT + LONG_WAY}), tmp_path / "out")
-    assert [row["second"] for row in grades(tmp_path / "out", "similar.csv")] == ["bo.py", "bo.py"]
+    assert [row["second"] for row in grades(tmp_path / "out", "similar.csv")] == ["bo.py"]
 
 
 def test_a_feedback_page_holds_one_students_marks_and_code(out):

@@ -1,17 +1,61 @@
-"""Writing the pages and the list of similar work, from a class's saved results and marks."""
+"""Writing a class's table, results, pages and list of similar work, from its marks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.rubric import Rubric
 from autograder.classroom.fingerprints import Fingerprinter
+from autograder.classroom.records import REPORT, SIMILAR, page_name, results_name
+from autograder.classroom.roster import Roster, Student
 from autograder.classroom.similarity import Work, similar_pairs
-from autograder.classroom.store import REPORT, SIMILAR, Store, page_name
+from autograder.classroom.store import Store
 from autograder.files import write_atomically
-from autograder.reports.class_csv import as_csv
+from autograder.reports.class_csv import as_csv, grades_csv
 from autograder.reports.class_page import class_page
 from autograder.reports.feedback_page import feedback_page
+from autograder.reports.gradescope import results_json, write_json
 from autograder.reports.records import Mark, Result
+from autograder.results import Grade
+from autograder.submission.senders import Submission
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A submission that counts, under a name that no other has."""
+
+    submission: Submission
+    marks: list[Mark]
+    senders: frozenset[Student]  # also those who have since sent another
+
+
+def standing_submissions(roster: Roster, marks: dict[Student, Mark]) -> list[Standing]:
+    """Group the marks by their submissions, and give each mark its submission as the outputs show it."""
+    by_id, senders = defaultdict(list), defaultdict(set)
+    for student, mark in marks.items():
+        by_id[mark.submission.id or student.keys[0]].append(mark)
+        for seat in student.seats:
+            senders[seat.submission.id].add(student)
+    names = {key: own[0].submission.name or f"no code from {own[0].person.name}" for key, own in by_id.items()}
+    names = _told_apart(names, {key: roster.labels.get(key, name) for key, name in names.items()})
+    names = _told_apart(names, {key: f"{name} {key[-8:]}" for key, name in names.items()})
+    found = []
+    for key, own in by_id.items():
+        listed = [person.name for person in own[0].submission.people]
+        own.sort(key=lambda mark: listed.index(mark.person.name) if mark.person.name in listed else len(listed))
+        shown = replace(own[0].submission, name=names[key], people=[mark.person for mark in own])
+        for mark in own:
+            mark.submission = shown
+        found.append(Standing(shown, own, frozenset(senders[key])))
+    return sorted(found, key=lambda standing: standing.submission.name)
+
+
+def _told_apart(names: dict[str, str], longer: dict[str, str]) -> dict[str, str]:
+    uses = Counter(name.casefold() for name in names.values())  # some file systems ignore case
+    return {key: longer[key] if uses[name.casefold()] > 1 else name for key, name in names.items()}
 
 
 def publish(
@@ -19,38 +63,39 @@ def publish(
     rubric: Rubric,
     rubric_name: str,
     store: Store,
-    marks: list[Mark],
+    standings: list[Standing],
+    grade_of: Callable[[Submission], Grade | None],
     *,
     show_hidden: bool,
 ) -> int:
     """Returns how many pairs are similar."""
-    by_submission = defaultdict(list)
-    for mark in marks:
-        by_submission[mark.submission.name].append(mark)
+    by_name = {standing.submission.name: standing for standing in standings}
+    parts = [part for part in assignment.parts if rubric.points[part]]
 
     def load(name: str) -> Result:
-        submission = by_submission[name][0].submission
-        saved = None if submission.problem else store.load(name)
+        submission, marks = by_name[name].submission, by_name[name].marks
+        if not submission.upload:
+            return Result(submission, marks, None, (), page_name(name))
         return Result(
-            submission,
-            by_submission[name],
-            saved.grade if saved else None,
-            saved.sources if saved else (),
-            page_name(name),
+            submission, marks, grade_of(submission), store.load(submission.upload).upload.sources, page_name(name)
         )
 
-    works, fingerprinter = [], Fingerprinter(assignment)
-    for result in map(load, by_submission):
+    store.claim([*map(results_name, by_name), *map(page_name, by_name)])
+    store.write_table(grades_csv(parts, (mark for standing in standings for mark in standing.marks)))
+    works, written, fingerprinter = [], set(), Fingerprinter(assignment)
+    for name, result in zip(by_name, map(load, by_name), strict=True):
         write_atomically(
             store.out / result.page, feedback_page(assignment.name, rubric, result, show_hidden=show_hidden)
         )
+        written.add(result.page)
         if result.grade:
-            works.append(Work.of(result.submission, result.grade, fingerprinter.of(result.sources)))
+            record = {"grade": result.grade, "sources": result.sources}
+            write_json(store.out / results_name(name), results_json(result.grade, rubric) | {"extra_data": record})
+            written.add(results_name(name))
+            works.append(Work.of(name, by_name[name].senders, result.grade, fingerprinter.of(result.sources)))
+    store.remove_pages_but(written)
     pairs = similar_pairs(works)
     table = as_csv(["first", "second", "evidence"], [(pair.first, pair.second, pair.evidence) for pair in pairs])
     write_atomically(store.out / SIMILAR, [table])
-    parts = [part for part in assignment.parts if rubric.points[part]]
-    write_atomically(
-        store.out / REPORT, class_page(assignment.name, rubric_name, parts, list(by_submission), load, pairs)
-    )
+    write_atomically(store.out / REPORT, class_page(assignment.name, rubric_name, parts, list(by_name), load, pairs))
     return len(pairs)

@@ -16,7 +16,7 @@ def grades_csv(parts: list[str], marks: Iterable[Mark]) -> bytes:
 
 
 def _row(mark: Mark, parts: list[str]) -> list[str | float | None]:
-    person, submitted = mark.person, mark.submission.submitted
+    person, submitted = mark.person, mark.submitted
     return [
         *(mark.submission.name, person.name, person.sid, person.email, mark.score, mark.max_score),
         *map(mark.parts.get, parts),

@@ -55,7 +55,10 @@ def class_page(
                 cause.submissions.add(result.submission.name)
                 causes_of[result.submission.name].append(cause.number)
 
-    scores, max_score = [mark.score for mark in marks if mark.score is not None], max(mark.max_score for mark in marks)
+    scores, max_score = (
+        [mark.score for mark in marks if mark.score is not None],
+        max((mark.max_score for mark in marks), default=0),
+    )
     counts = Counter(min(int(BINS * score / (max_score or 1)), BINS - 1) for score in scores)
     script = (TEMPLATES / "report.js").read_text(encoding="utf-8")
     page = template("report.html").generate(

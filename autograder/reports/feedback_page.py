@@ -32,7 +32,9 @@ def feedback_page(assignment: str, rubric: Rubric, result: Result, *, show_hidde
     # What staff wrote about one member of a group is not for the others to read.
     first, *others = result.marks
     is_shared = all(
-        (mark.score, mark.note, mark.written) == (first.score, first.note, first.written) for mark in others
+        (mark.score, mark.notes, mark.staff_notes, mark.written)
+        == (first.score, first.notes, first.staff_notes, first.written)
+        for mark in others
     )
     page = template("feedback.html").generate(
         assignment=assignment,

@@ -1,6 +1,7 @@
 """What the reports on a class are drawn from."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from autograder.results import Grade
 from autograder.submission.senders import Person, Submission
@@ -21,12 +22,14 @@ class Mark:
     written: float | None = None
     notes: list[str] = field(default_factory=list)  # what was applied, and why
     staff_notes: list[str] = field(default_factory=list)
-    doubt: str = ""  # what staff must settle
+    regraded: dict[str, float] = field(default_factory=dict)  # the parts whose points staff set
+    submitted: datetime | None = None  # on the course's clock
+    doubts: list[str] = field(default_factory=list)  # what staff must settle
     has_better_attempt: bool = False
 
     @property
     def note(self) -> str:
-        return " ".join(filter(None, [*self.staff_notes, *self.notes, self.doubt, self.submission.problem]))
+        return " ".join(filter(None, [*self.staff_notes, *self.notes, *self.doubts]))
 
 
 @dataclass(frozen=True)

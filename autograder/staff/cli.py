@@ -146,9 +146,10 @@ def validate(assignment: str | None, seeds: int | None, course: Path | None, rub
 @click.argument("path", type=existing_path)
 @click.option("--out", type=folder, required=True, help="Where the grades go. A second run resumes.")
 @click.option("--jobs", type=click.IntRange(min=1), help="Submissions graded at once.  [default: one a core]")
-@click.option("--adjust", type=existing_file, help="A CSV of extensions, regrades, written points and notes.")
+@click.option("--adjust", type=existing_file, help="A sheet of extensions, regrades, written points and matches.")
 @click.option("--gradebook", type=existing_file, help="Canvas's gradebook or Moodle's worksheet, to be filled in.")
 @click.option("--column", metavar="TITLE", help="The gradebook's column for this assignment.")
+@click.option("--overwrite", is_flag=True, help="Replace numbers in the gradebook that batch did not put there.")
 @click.option("--show-hidden", is_flag=True, help="Show hidden checks' inputs in the students' feedback pages.")
 @course_option
 @rubric_option
@@ -160,10 +161,9 @@ def batch(
     """Grade a class: a download from Gradescope, Canvas, Moodle or Blackboard, or a folder of submissions."""
     from autograder.classroom.batch import Options, grade_class
 
-    loaded = Course.at(course).load(assignment)
-    if rubric_file:
-        options["rubric_name"] = f"the rubric {rubric_file.name}"
-    return grade_class(loaded, loaded.rubric(rubric_file), path, Options(confined=not trusted, **options))
+    return grade_class(
+        Course.at(course).load(assignment), path, Options(confined=not trusted, rubric=rubric_file, **options)
+    )
 
 
 def _chosen(folder: Path | None, name: str | None) -> list[LoadedAssignment]:
