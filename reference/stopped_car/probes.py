@@ -88,3 +88,13 @@ PROBES = {
     "update-order": Probe(_order),
     "learning": Probe(_hyperparameters, inputs=2),
 }
+
+
+def _lacks_only_the_step_size(student: Student, rng: Generator) -> bool:
+    """One step moves theta by the reward times the gradient of pi, so there is no second mistake."""
+    case = _decision(1, rng)
+    episode = Episode(case.theta, [tuple(case.state)], [case.action], Rewards([2.0], 0.5), 1e-7)
+    return np.allclose(ask.change(student, episode), 2 * ask.differences(ask.nudged(student, case)), atol=1e-3)
+
+
+SIGNS = {"update-no-step-size": _lacks_only_the_step_size}
