@@ -1,5 +1,6 @@
 """The libraries that an assignment has: the grader's, its own, and all that those require."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -11,11 +12,13 @@ if TYPE_CHECKING:
     from packaging.requirements import Requirement
 
 GRADERS_OWN = (
-    *("click", "gradescope-utils", "hypothesis", "msgspec", "nbformat", "numpy", "packaging", "pytest", "rich"),
+    *("click", "gradescope-utils", "hypothesis", "ipython", "msgspec", "nbformat", "numpy", "packaging"),
+    *("pillow", "pytest", "rich"),
     "tzdata",  # Windows has no time zones of its own, nor have some containers
     "psutil; sys_platform != 'linux'",
     "pyseccomp; sys_platform == 'linux'",
 )
+GPU_ONLY = re.compile(r"nvidia[-_]|cuda[-_]|triton$")  # setup.sh asks for PyTorch's CPU build, which needs none
 
 
 def importable_names(libraries: Iterable[str]) -> set[str]:
@@ -55,6 +58,8 @@ def requirements(libraries: Iterable[str]) -> str:
     """
     lines = {text for text in (*GRADERS_OWN, *libraries) if ";" in text}
     for wanted, found in _installed(libraries, everywhere=True):
+        if GPU_ONLY.match(found.name):
+            continue
         extras = f"[{','.join(sorted(wanted.extras))}]" if wanted.extras else ""
-        lines.add(f"{found.name.lower().replace('_', '-')}{extras}=={found.version}")
+        lines.add(f"{found.name.lower().replace('_', '-')}{extras}=={found.version.partition('+')[0]}")
     return "".join(f"{line}\n" for line in sorted(lines))
