@@ -17,13 +17,15 @@ from autograder.assignment.rubric import Limits
 from autograder.errors import Failure, Misuse, Refusal
 from autograder.running.runner import Runner
 from autograder.sandbox import wire
-from autograder.sandbox.connection import Connection, from_handle
+from autograder.sandbox.connection import Connection
 from autograder.sandbox.hosts import Host, Process
 from autograder.sandbox.loading import prepare
 from autograder.sandbox.orders import Ending
+from autograder.sandbox.packing import Packer
 from autograder.sandbox.program import Program
 from autograder.sandbox.requests import Read
 from autograder.sandbox.sessions import RunConfig
+from autograder.sandbox.values import Values
 from autograder.submission.upload import Source
 
 SOURCES = (Source("f.py", b"x = 1"),)
@@ -33,9 +35,10 @@ class Scripted(Host):
     """Each worker says the same bytes, and then dies."""
 
     def __init__(self, said):
+        super().__init__(None)
         self.said = said
 
-    def start(self, owner, limits):
+    def start(self, owner, limits, reusing=False):
         return Process(0, io.BytesIO(), io.BytesIO(self.said), io.BytesIO(self.said))
 
     def kill(self, process, fell_silent=False):
@@ -46,19 +49,17 @@ class Scripted(Host):
 
 
 def returned(value):
-    return wire.encode(wire.Returned(wire.pack(value, lambda other: wire.Handle(1, "an object")), "", 0.0)) + b"\n"
+    return wire.encode(wire.Returned(Packer(lambda other: wire.Handle(1, ("f.Thing",))).pack(value), "", 0.0)) + b"\n"
 
 
-tags = st.sampled_from(
-    ["Returned", "Raised", "Stuck", "Asked", "Reached", "Items", "Pairs", "Array", "Blob", "Exact", "Handle"]
-)
+tags = st.sampled_from([kind.__name__ for kind in wire.Message.__subclasses__()])
 atoms = (
     st.none()
     | st.booleans()
     | st.integers()
     | st.floats()
     | st.text()
-    | st.sampled_from(["float64", "busy", "", "set", "int", "Fraction", "1/0"])
+    | st.sampled_from(["<f8", "DataFrame", "range", "busy", "", "set", "int", "Fraction", "1/0"])
 )
 near_misses = st.recursive(atoms, lambda inner: st.builds(lambda tag, rest: [tag, *rest], tags, st.lists(inner)))
 keys = st.none() | st.integers(-1, 3) | st.tuples(st.integers(0, 3), st.integers(0, 3))
@@ -74,7 +75,7 @@ lines = st.binary() | near_misses.map(lambda message: json.dumps(message).encode
 @settings(max_examples=1500, deadline=None, database=None)
 @given(st.lists(lines, max_size=3).map(b"".join))
 @example(b'["Returned",' + b'["Items","list",[' * 50_000 + b"]]" * 50_000 + b',"",0]\n')
-@example(b'["Returned",["Array","float64",[2097152,2097152,2097152,0],""],"",0]\n')
+@example(b'["Returned",["Array","<f8",[999999,999999,999999,0],""],"",0]\n')
 @example(b'["Returned",["Pairs",["Items","list",[["Items","list",[]]]],["Items","list",[1]]],"",0]\n')
 @example(b'["Raised","blank","",[["f.py",-5,"f"],["f.py",99999999999999999999,"\\u0000"]],""]\n')
 @example(b'["Raised","exception","",[],"",["builtins.UnicodeDecodeError"]]\n')
@@ -107,15 +108,17 @@ def test_no_well_formed_reply_breaks_a_check(chosen, value):
 
 
 def test_a_forged_first_load_cannot_break_the_judge():
-    compiled = returned({"code": b"x", "lines": [1]})
-    program = prepare(Scripted(compiled + returned([(7, "a"), 3, (0, "b")])), Program(SOURCES), Limits(), 1e18)
+    compiled = returned({"code": b"x", "statements": [("f.py", 1)]})
+    program = prepare(
+        Scripted(compiled + returned([("f.py", 7, "a"), 3, ("f.py", 1, "b")])), Program(SOURCES), Limits(), 1e18
+    )
     assert len(program.notes) == 1
     with pytest.raises(Refusal):
         prepare(Scripted(compiled + b'["Reached",-4]\n'), Program(SOURCES), Limits(), 1e18)
 
 
 def crossed(value):
-    return wire.unpack(wire.decode(returned(value)).value, lambda handle: from_handle(handle, None))
+    return Values(None).of(wire.decode(returned(value)).value)
 
 
 @pytest.mark.parametrize(
@@ -137,7 +140,7 @@ def test_arrays_arrive_whole():
     assert crossed(np.ma.array([1, 2], mask=[False, True])) == [1, None]
 
 
-def test_what_cannot_arrive_whole_is_refused_or_equals_nothing():
+def test_what_cannot_arrive_whole_is_refused_or_stays_in_the_worker():
     with pytest.raises(Misuse, match="too large"):
         returned(2**14_001)
-    assert crossed(object()) != crossed(object())
+    assert crossed(object()) is not crossed(object())
