@@ -7,16 +7,21 @@ from typing import Any
 import msgspec
 
 from autograder.assignment.rubric import Limits
+from autograder.assignment.solution import Heading
 from autograder.faults import Edit, Rename
 from autograder.submission.upload import Source
 
 DRIVERS = "checks.drivers"
-Address = tuple[int, tuple[str, ...]]  # a kept object, and the attributes to follow from it
-KEPT: list[Any] = []  # in a worker: the student's module, then the objects that the judge has handles to
+# Where to start, and the attributes to follow from there. The start is a kept object's place, a module's name, or 0
+# for whichever of the student's files should define the first attribute.
+Address = tuple[int | str, tuple[str, ...]]
+KEPT: list[Any] = []  # in a worker: a function that finds the student's modules, then what the judge has handles to
 
 
 def kept(address: Address) -> Any:
-    return functools.reduce(getattr, address[1], KEPT[address[0]])
+    start, attributes = address
+    owner = KEPT[start] if start and isinstance(start, int) else KEPT[0](start, *attributes[:1])
+    return functools.reduce(getattr, attributes, owner)
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -42,32 +47,76 @@ class Compilation(msgspec.Struct, frozen=True):
     code: bytes = b""  # only workers look inside
     digest: str = ""  # of what the code does, whatever its comments, layout and debugging output
     names: tuple[str, ...] = ()  # that its top level mentions
-    lines: tuple[int, ...] = ()  # of its top-level statements
+    statements: tuple[tuple[str, int], ...] = ()  # the files and lines of its top-level ones
     syntax_errors: tuple[str, ...] = ()
-    outline: dict[str, tuple[int, int, str]] = {}  # see `assignment.solution.outline`
+    rebindings: tuple[str, ...] = ()  # notes on the cells that give another meaning to an answer's name
+    outline: dict[str, Heading] = {}
 
 
 class Load(Request, frozen=True):
     code: bytes
-    skipped: frozenset[int]
+    skipped: frozenset[tuple[str, int]]
     seed: int
     first: bool
+    files: tuple[str, ...] = ()  # to load now. Any other is loaded when it is first used.
 
 
 class Call(Request, frozen=True):
     address: Address
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
+    function: Callable[..., Any] | None = None  # of a library's, in place of the address
+
+
+class Operate(Request, frozen=True):
+    name: str  # one of OPERATIONS or FUNCTIONS
+    operands: tuple[Any, ...]
 
 
 class Read(Request, frozen=True):
     address: Address
 
 
-class Write(Request, frozen=True):
-    address: Address
-    name: str
+class Import(Request, frozen=True):
+    """Run one of the student's files anew, as Python's `import` would."""
+
+    module: str
+    run_name: str = ""  # in place of its own
+    is_reload: bool = False  # so its names are kept
+
+
+class RunScript(Request, frozen=True):
+    """The reply is its output, its errors, its exit status, and the file and line of any crash."""
+
+    file: str
+    stdin: str
+    args: tuple[str, ...]
+
+
+class Patches(msgspec.Struct, frozen=True):
+    """What a check has done to the libraries, which must hold for the student's code too."""
+
+    names: list[tuple[str, str, Any]]  # the full name of a module or class, an attribute, and its value
+    seeds: list[tuple[str, tuple[Any, ...]]]  # the full names of seeding functions, and what they were called with
+    environment: dict[str, str]
+    folder: str  # that the check has moved into
+
+
+class Exchange(Request, frozen=True):
+    """A request or an Answer of the check's own, with the containers that both sides share."""
+
+    message: Any
+    new: dict[int, Any]
+    changes: list[tuple[int, Any]]
+    patches: Patches | None
+
+
+class Answer(msgspec.Struct, frozen=True):
+    """To a call of something that was lent."""
+
     value: Any
+    error: BaseException | None
+    data: dict[str, Any]  # its public attributes now
 
 
 class Drive(Request, frozen=True):
@@ -77,7 +126,7 @@ class Drive(Request, frozen=True):
 
 
 class Forget(Request, frozen=True):
-    """The objects that were kept for the last input."""
+    """The objects that were kept for the last input. It has no reply."""
 
 
 class UseStandIn(Request, frozen=True):

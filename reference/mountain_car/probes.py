@@ -71,14 +71,14 @@ def _values(student: Student, index: int, rng: Generator) -> list[int]:
     else:  # a reward that is far away
         model, discount, epsilon = {(s, 0): [(s + 1, 1.0, float(s == 108 + index))] for s in range(120)}, 1.0, 0.001
         model[0, 1] = [(END + 100, 1.0, 0.5)]
-    return _reading(student.valueIteration(model, discount, epsilon), model)
+    return _reading(drivers.iterate(student, model, discount, epsilon), model)
 
 
 def _ties(student: Student, index: int, rng: Generator) -> list[int]:
     """Then a plain choice, which tells a wrong tie-break from a wrong maximum."""
     model = {(0, action): [(END, 1.0, 1.0)] for action in ([1, 2, 0], [2, 0, 1], [0, 2, 1], [1, 0, 2])[index]}
     model |= {(1, action): [(END, 1.0, float(action == index % 3))] for action in range(3)}
-    return _reading(student.valueIteration(model, 0.5), model)
+    return _reading(drivers.iterate(student, model, 0.5), model)
 
 
 def _model(student: Student, index: int, rng: Generator) -> list[int]:
@@ -216,7 +216,7 @@ def _has_floor_in_values(student: Student, rng: Generator) -> bool:
         model |= {(4, 0): [(5, 1.0, 0.0)], (5, 0): [(6, 1.0, 0.0)], (6, 0): [(END, 1.0, later)]}
         for state, offer in enumerate(offers, 10):
             model[state, 0], model[state, 1] = [(END, 1.0, offer)], [(4, 1.0, 0.0)]
-        policy = student.valueIteration(model, 1.0)
+        policy = drivers.iterate(student, model, 1.0)
         return [policy.get(state) for state in range(10, 10 + len(offers))]
 
     level = float(rng.uniform(2e7, 9e7))

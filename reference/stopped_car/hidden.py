@@ -87,7 +87,7 @@ def test_gradient_against_reference(student: Student, reference: Student, case: 
 @example(rewards=[0.5, -7e4, 3.0, 2e5] * 150, gamma=0.999)
 def test_returns_against_reference(student: Student, reference: Student, rewards: list[float], gamma: float) -> None:
     """The returns match the reference on longer episodes"""
-    got = student.compute_sum_of_discounted_rewards(rewards, gamma)
+    got = student.compute_sum_of_discounted_rewards(rewards.copy(), gamma)
     expect_close(
         got,
         reference.compute_sum_of_discounted_rewards(rewards, gamma),

@@ -39,6 +39,7 @@ ASSIGNMENT = Assignment(
         "Start again from this course's submission.py.": (r"from utils import", r"(?s)\A(?!.*def fourierFeature)"),
     },
     helpers={"5c-helper": "compare_limits.py"},
+    concurrent=True,
     parts={
         "3a": Part("Value iteration", ("valueIteration",)),
         "3b": Part("Model-based Monte Carlo", _methods("ModelBasedMonteCarlo"), ("3a",)),

@@ -97,6 +97,12 @@ def count_actions(module: ModuleType, case: Situation, draws: int) -> Counter[in
 
 
 @driver
+def iterate(module: ModuleType, *arguments: Any) -> Any:
+    """Through a driver, so that code which changes the model leaves the check's own as it was."""
+    return module.valueIteration(*arguments)
+
+
+@driver
 def plan(module: ModuleType, actions: list[int], discount: float, rounds: Sequence[Sequence[Transition]]) -> Any:
     """The model-based agent's policy, when it has planned at the end of each round of experience."""
     agent = module.ModelBasedMonteCarlo(list(actions), discount, len(rounds[0]))

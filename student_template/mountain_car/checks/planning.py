@@ -143,7 +143,7 @@ def actions_in(policy: Any, model: Model) -> dict[Any, int]:
 
 
 def iterated(student: Student, problem: Problem, model: Model) -> Any:
-    return student.valueIteration(model, problem.discount, problem.epsilon)
+    return drivers.iterate(student, model, problem.discount, problem.epsilon)
 
 
 def expect_planned(student: Student, problem: Problem) -> None:

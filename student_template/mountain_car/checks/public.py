@@ -101,7 +101,7 @@ def test_chain(student: Student, left: float, right: float) -> None:
         flow = [[sum(p for end, p, _ in move if end == state) for state in states] for move in moves]
         return float(np.linalg.solve(np.eye(3) - flow, [sum(p * r for _, p, r in move) for move in moves]).sum())
 
-    policy = student.valueIteration(model, 1.0)
+    policy = drivers.iterate(student, model, 1.0)
     chosen = tuple(planning.actions_in(policy, model).values())
     best = max(map(earnings, itertools.product(forward, repeat=3)))
     if earnings(chosen) < best - 0.05:  # the epsilon stop can leave a little
@@ -155,7 +155,7 @@ def test_ties(student: Student, actions: list[int], rewards: list[float]) -> Non
     """An exact tie goes to the largest action"""
     model = {(0, action): [(END, 1.0, reward)] for action, reward in zip(actions, rewards, strict=True)}
     tied = sorted(action for action, reward in zip(actions, rewards, strict=True) if reward == max(rewards))
-    if (chosen := planning.actions_in(student.valueIteration(model, 1.0), model)[0]) != tied[-1]:
+    if (chosen := planning.actions_in(drivers.iterate(student, model, 1.0), model)[0]) != tied[-1]:
         fail(f"Each action ends the game for its reward, and {tied} pay most. Expected {tied[-1]}, got {chosen}.")
 
 
@@ -168,7 +168,7 @@ def test_long_chain(student: Student, rng: np.random.Generator) -> None:
     offers = {state: float(rng.choice((9, 11))) if state > 1000 else 9.0 for state in range(1000, 1024)}
     for state, offer in offers.items():
         model[state, 1], model[state, 2] = [(0, 1.0, 0.0)], [(-1, 1.0, offer)]
-    policy = planning.actions_in(student.valueIteration(model, 1.0), model)
+    policy = planning.actions_in(drivers.iterate(student, model, 1.0), model)
     for state, offer in offers.items():
         if (chosen := policy[state]) != (1 if offer < 10 else 2):
             choice = f"action 1 leads to a reward of 10 after 300 steps, and action 2 ends the game for {offer:g}"
