@@ -33,6 +33,7 @@ class Failure(BaseException):
     detail: Callable[[], str] | None = None  # asks the student's code more, for the one input that is shown
     compared: tuple[Any, Any] | None = None  # the numbers that were got and expected
     location: tuple[str, int] | None = None  # the file and line, where the cause is known to be
+    context: str = ""  # what the check was doing, for one that has no input to show
     origin: str = ""  # such as a crash's place and kind; failures with the same origin have the same cause
 
     def __init__(self, message: str, credit: float = 0.0) -> None:
@@ -46,6 +47,7 @@ class Crashed(Failure):
     """Student code raised an exception. What the check sees is also an instance of that exception's class."""
 
     text = ""  # the exception's own, for `pytest.raises(match=...)`
+    kind = "Exception"  # the name of its class
     line = 0  # the innermost of the student's own
     by_reference = False
 

@@ -21,9 +21,9 @@ def driver[**P](function: Callable[Concatenate[ModuleType, P], Any]) -> Callable
 
     @wraps(function)
     def run(student: Student, /, *args: P.args, **kwargs: P.kwargs) -> Any:
-        if isinstance(student, ModuleType):
+        if not isinstance(student, Student):
             return function(student, *args, **kwargs)
-        return student._worker.request(Drive(run, args, kwargs))
+        return student.__worker__.request(Drive(run, args, kwargs))
 
     return run
 

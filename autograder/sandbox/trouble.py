@@ -5,8 +5,7 @@ import signal
 import textwrap
 
 from autograder.assignment.rubric import Limits
-from autograder.errors import Absent, Failure, Halted, OutOfTime
-from autograder.sandbox.mirrors import crash
+from autograder.errors import Absent, Crashed, Failure, Halted, OutOfTime
 from autograder.sandbox.orders import MOST_KEPT_MB, Ending
 from autograder.sandbox.program import Program
 from autograder.sandbox.wire import Frames, Raised, Stuck
@@ -20,7 +19,8 @@ def failure(reply: Raised | Stuck, program: Program, limits: Limits) -> Failure:
     if reply.frames:
         found.origin = f"{reply.kind} at {reply.frames[-1]}: {found.message.partition(':')[0][:80]}"
     if isinstance(reply, Raised) and reply.because:
-        solution, (line, error) = program.sources[0], reply.because
+        file, line, error = reply.because
+        solution = program.source(file)
         found.message += f"\nThat is because {solution.place(line)} failed with {error}\n    {solution.line(line)}"
         found.location, found.origin = (solution.name, line), f"line {line}"
     return found
@@ -32,6 +32,7 @@ def _failure(reply: Raised | Stuck, program: Program, limits: Limits) -> Failure
         case Raised(kind="blank"):
             if reply.frames:
                 file, line, function = reply.frames[-1]
+                function = program.source(file).shown_name if function == "<module>" else function
                 return Absent(f"{function} is not written yet ({program.source(file).place(line)}).")
             return Absent("A method that this check calls is not written yet: your class only inherits it.")
         case Raised(kind="unreadable", frames=[*_, (file, _, function)]) if reply.text.isdecimal():
@@ -49,7 +50,8 @@ def _failure(reply: Raised | Stuck, program: Program, limits: Limits) -> Failure
         case Raised():
             values = "\n  On that line:\n" + textwrap.indent(reply.values, "    ") if reply.values else ""
             message = f"{'Your code' if where else 'Calling your code'} raised {reply.text}{where}{values}"
-            crashed = crash(message, reply.text.partition(": ")[2], reply.lineage)
+            crashed = Crashed(message)
+            crashed.kind, _, crashed.text = reply.text.partition(": ")
             crashed.line = reply.frames[-1][1] if reply.frames else 0
             return crashed
         case Stuck(kind="waiting"):
@@ -94,6 +96,6 @@ def _too_slow(limits: Limits, where: str) -> OutOfTime:
 def _where(frames: Frames, program: Program) -> str:
     sources = [(program.source(file), line, function) for file, line, function in frames]
     return "".join(
-        f"\n  {source.notebook or source.name}, {source.place(line)}, in {function}\n    {source.line(line)}"
+        f"\n  {source.shown_name}, {source.place(line)}, in {function}\n    {source.line(line)}"
         for source, line, function in sources
     )

@@ -15,10 +15,20 @@ from autograder.sandbox.worker.recovery import Unreadable
 from autograder.sandbox.worker.watchdog import student_frames
 from autograder.showing import show
 
-Unbound = dict[str, tuple[int, str]]  # by the name that it left undefined, a failed top-level line and its error
+NOT_IN_A_NAME = re.compile(r"[^\w.]", re.ASCII)
+# By the name that it left undefined: a failed top-level statement's file and line, and its error.
+Unbound = dict[str, tuple[str, int, str]]
 
 
-def describe(error: BaseException, texts: dict[str, bytes], unbound: Unbound) -> wire.Raised:
+class NotHandedIn(ModuleNotFoundError):
+    """Its argument is the file."""
+
+
+def is_blank(error: BaseException) -> bool:
+    return isinstance(error, NotImplementedError) or summary(error) == "Exception: Not implemented yet"  # CS221's
+
+
+def describe(error: BaseException, texts: dict[str, bytes], unbound: Unbound, *, expects_abstract: bool) -> wire.Raised:
     stack = [
         (frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename in texts
     ]
@@ -29,7 +39,9 @@ def describe(error: BaseException, texts: dict[str, bytes], unbound: Unbound) ->
         kind, text = "misuse", str(error)
     elif isinstance(error, Unreadable):
         kind, text = "unreadable", str(error)
-    elif isinstance(error, NotImplementedError) or text == "Exception: Not implemented yet":  # a course's blank
+    elif isinstance(error, NotHandedIn):
+        kind, text = "missing", f"This needs {error}, which your upload lacks."
+    elif is_blank(error) and not expects_abstract:
         kind = "blank"
     elif isinstance(error, AttributeError) and error.name and not frames:
         kind, missing = "missing", error.name
@@ -69,14 +81,16 @@ def summary(error: BaseException) -> str:
         text = re.sub(r"[\w.]*<locals>\.", "", str(error)[:2000])  # whose inner function it is doesn't matter
     except BaseException:
         text = "(its message can't be shown)"
+    if isinstance(error, NotHandedIn):
+        return wire.clipped(f"ModuleNotFoundError: your upload lacks {text}", 500)
     if isinstance(error, ModuleNotFoundError) and "." not in (error.name or "."):
         text += ". This homework has only the standard library, what requirements.txt lists, and the files you upload."
     return wire.clipped(type(error).__name__ + (f": {text}" if text else ""), 500)
 
 
 def lineage(kind: type) -> tuple[str, ...]:
-    names = [f"{each.__module__}.{each.__name__}" for each in kind.__mro__[:-2]]
-    return tuple(re.sub(r"[^\w.]", "_", name, flags=re.ASCII)[:200] for name in names[:10])
+    names = [f"{each.__module__}.{each.__name__}" for each in kind.__mro__ if each not in (object, BaseException)]
+    return tuple(NOT_IN_A_NAME.sub("_", name)[:200] for name in names[:10])
 
 
 def _missing(owner: Any, name: str) -> str:
