@@ -1,8 +1,8 @@
 """Wall time that stands still while this process does, so that a suspended run blames nobody."""
 
 import threading
-import time
 from collections.abc import Callable
+from time import monotonic, sleep  # a check may patch those of `time`
 
 TICK, LONGEST_TICK = 0.1, 1.0  # a longer gap between two ticks was a pause
 
@@ -10,13 +10,13 @@ TICK, LONGEST_TICK = 0.1, 1.0  # a longer gap between two ticks was a pause
 class Clock:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._last_tick, self._paused = time.monotonic(), 0.0
+        self._last_tick, self._paused = monotonic(), 0.0
         self._alarms: dict[Callable[[], None], float] = {}
         threading.Thread(target=self._run, daemon=True).start()
 
     def now(self) -> float:
         with self._lock:
-            real = time.monotonic()
+            real = monotonic()
             self._paused += max(0.0, real - self._last_tick - LONGEST_TICK)
             self._last_tick = real
             return real - self._paused
@@ -29,7 +29,7 @@ class Clock:
 
     def _run(self) -> None:
         while True:
-            time.sleep(TICK)
+            sleep(TICK)
             now = self.now()
             for ring, due in self._alarms.copy().items():
                 if due <= now:

@@ -1,54 +1,43 @@
 """The judge's end of one worker: send a request, and turn whatever comes back into a value or a Failure."""
 
 import contextlib
-import io
 import pickle
 from collections.abc import Callable
-from types import FunctionType
 from typing import Any, Self
 
-from autograder.assignment.importing import FOLDERS
 from autograder.assignment.rubric import Limits
-from autograder.errors import Failure, Halted, HostTrouble, Misuse, OutOfTime
+from autograder.errors import Absent, Failure, Halted, HostTrouble, Misuse, OutOfTime
 from autograder.sandbox import trouble, wire
 from autograder.sandbox.clock import CLOCK
 from autograder.sandbox.hosts import Host, log_tail
-from autograder.sandbox.mirrors import mirror
+from autograder.sandbox.lending import Lender, public_data
+from autograder.sandbox.mirrors import also_of_class, as_reported, mirror
+from autograder.sandbox.operations import BINARY
 from autograder.sandbox.orders import CLOCK_MARGIN
 from autograder.sandbox.program import Program
-from autograder.sandbox.remote import CALLABLE, Requester, Student
-from autograder.sandbox.requests import Begin, Call, Drive, Read, Request, kept
+from autograder.sandbox.remote import Student
+from autograder.sandbox.requests import (
+    Answer,
+    Begin,
+    Call,
+    Drive,
+    Forget,
+    Import,
+    Operate,
+    Patches,
+    Read,
+    Request,
+    RunScript,
+)
+from autograder.sandbox.values import Values
 
 WALL_PER_SECOND = 3 * CLOCK_MARGIN  # the clock is only a backstop, and must leave room for a slow, busy host
 GARBLED = "Your code wrote to the grader's own channel, so its reply could not be read."
-
-
-class _Pickler(pickle.Pickler):
-    owner: Requester
-
-    def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, Student):
-            if value._worker is not self.owner:
-                raise TypeError(f"{value!r} lives in another worker, so it can't be an argument here.")
-            return kept, (value._address,)
-        if isinstance(value, type | FunctionType) and _only_the_judge_has(value.__module__):
-            raise TypeError(f"{value.__qualname__} can't be sent to a worker. Define it in checks/drivers.py.")
-        return NotImplemented
-
-
-def _only_the_judge_has(module: str) -> bool:
-    return module == "checks.public" or FOLDERS.is_private(module)
-
-
-def pickled(message: Any, owner: Requester) -> bytes:
-    pickler = _Pickler(data := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
-    pickler.owner = owner
-    pickler.dump(message)
-    return data.getvalue()
+Questions = Call | Drive | Operate | Read | Import | RunScript  # what a check itself asks
 
 
 class Connection:
-    def __init__(self, host: Host, program: Program, limits: Limits, deadline: float) -> None:
+    def __init__(self, host: Host, program: Program, limits: Limits, deadline: float, *, reusing: bool = False) -> None:
         seconds = min(deadline - CLOCK.now(), WALL_PER_SECOND * limits.check_seconds + 10)
         if seconds <= 0:
             raise OutOfTime(trouble.NO_TIME_LEFT)
@@ -58,101 +47,162 @@ class Connection:
         self.questions: set[int] = set()  # for edited code: hashes of the different requests, and of their results
         self.results: set[int] = set()
         self.reached: int | None = None  # the last statement or edit that the worker began
-        self.has_handles = False
-        self.owner: Requester = self  # whom handles send their requests to
+        self.fatal: Failure | None = None  # which no check may swallow
+        self.values = Values(self)
+        self.mixed_operations: set[str] = set()  # between an object of the student's and the check's own data
         self.answer: Callable[[str, Any], Any] | None = None  # for functions that have a stand-in
+        self.around_loans: Callable[[], contextlib.AbstractContextManager[Any]] = contextlib.nullcontext
         self._host, self._program, self._limits = host, program, limits
         self._expired = False
-        self._process = host.start(program, limits)
+        self.process = host.start(program, limits, reusing=reusing)
         CLOCK.set_alarm(self._expire, seconds)
-        self._send(Begin(limits, program.is_edited))
+        self._send(self.values.pickled(Begin(limits, program.is_edited)))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
+        self.values.forget()
         CLOCK.cancel(self._expire)
-        self._host.release(self._process)
+        self.process.seconds += self.seconds
+        self._host.release(self.process)
 
-    def request(self, request: Request) -> Any:
-        data = self._send(request)
-        if self._program.edits and isinstance(request, Call | Drive):
+    def forget(self) -> None:
+        """What was printed and kept for earlier inputs no longer matters."""
+        if self.values.holds_any:
+            self._send(self.values.pickled(Forget()))
+        self.values.forget()
+        self.printed = ""
+        if not isinstance(self.fatal, Halted):
+            self.fatal = None
+
+    def request(self, request: Request, patches: Patches | None = None) -> Any:
+        if isinstance(self.fatal, Halted):
+            raise self.fatal
+        self._send(data := self._pickled(request, patches))
+        if self._program.edits and isinstance(request, Questions):
             self.questions.add(hash(data))
         try:
-            return self._await_value(is_result=isinstance(request, Call | Drive | Read))
-        except Halted:
-            self._host.kill(self._process)
+            return self._await_value(request)
+        except Halted as halt:
+            self.fatal = halt
+            self._host.kill(self.process)
+            raise
+        except Failure:
+            raise
+        except BaseException:  # the worker is in the middle of a request, and of no further use
+            self._host.kill(self.process)
             raise
 
     def log(self) -> str:
-        return log_tail(self._process.log)
+        return log_tail(self.process.log)
 
-    def _await_value(self, *, is_result: bool) -> Any:
+    def _pickled(self, request: Request, patches: Patches | None) -> bytes:
+        if isinstance(request, Operate):
+            if request.name in {*BINARY, "contains"} and not all(
+                isinstance(each, Student) for each in request.operands
+            ):
+                self.mixed_operations.add(request.name)
+            return self.values.exchange(request, request.operands, patches)
+        if isinstance(request, Call):
+            return self.values.exchange(request, (*request.args, *request.kwargs.values()), patches)
+        if patches or isinstance(request, Read | Import):
+            return self.values.exchange(request, (), patches)
+        return self.values.pickled(request)
+
+    def _await_value(self, request: Request) -> Any:
         while True:
-            reply, value = self._receive()
+            line = self._next_line()
+            try:
+                reply = wire.decode(line)
+                value = self.values.of(getattr(reply, "value", None), request)
+            except (Exception, Failure):
+                raise Halted(GARBLED) from None
             if isinstance(reply, wire.Reached):
                 self.reached = reply.index
-            elif isinstance(reply, wire.Asked):
-                self._answer(reply.function, value)
-            else:
-                self.printed = (self.printed + reply.printed)[: self._limits.output_chars + 1]
-                self.called.update(reply.called)
-                if isinstance(reply, wire.Returned):
-                    self.seconds = reply.seconds
-                    if self._program.edits and is_result and not isinstance(reply.value, wire.Handle):
-                        self.results.add(hash(wire.encode(reply.value)))
-                    return value
-                raise trouble.failure(reply, self._program, self._limits)
+                continue
+            is_result = isinstance(reply, wire.Returned | wire.Asked) and not isinstance(value, Student)
+            if is_result and self._program.edits and isinstance(request, Questions):
+                self.results.add(hash(wire.encode(reply.value)))  # type: ignore[union-attr]
+            if isinstance(reply, wire.Asked):
+                self._send(self._answer(reply.function, value, len(line)), is_answer=True)
+                continue
+            self.printed = (self.printed + reply.printed)[: self._limits.output_chars + 1]
+            self.called.update(reply.called)
+            if isinstance(reply, wire.Returned):
+                self.seconds = reply.seconds
+                return value
+            raise self._failure(reply, value)
 
-    def _answer(self, function: str, arguments: Any) -> None:
+    def _failure(self, reply: wire.Raised | wire.Stuck, attributes: Any) -> Failure:
+        failure = trouble.failure(reply, self._program, self._limits)
+        if isinstance(reply, wire.Stuck):
+            return failure
+        if reply.kind == "exception" or reply.lineage[:1] == ("builtins.AttributeError",):  # for `hasattr`
+            return also_of_class(failure, mirror(reply.lineage), attributes)
+        if isinstance(failure, Absent):
+            self.fatal = failure
+        return failure
+
+    def _answer(self, function: str | int, question: Any, size: int) -> bytes:
+        if isinstance(function, int):
+            return self._answer_for_loan(function, question, size)
         if self.answer is None:
             raise Halted(GARBLED)
         refusal = f"Your code called {function} with arguments that a right one can't work with."
         try:
-            self._send(self.answer(function, arguments))
+            return self.values.pickled(self.answer(function, question))
         except Halted:
             raise Halted(refusal) from None
         except (Failure, TypeError, ValueError, LookupError, AttributeError):
-            self._send(Misuse(refusal))
+            return self.values.pickled(Misuse(refusal))
 
-    def _send(self, message: Any) -> bytes:
-        data = pickled(message, self.owner)
+    def _answer_for_loan(self, index: int, question: Any, size: int) -> bytes:
+        lender, value, error = self.values.lender, None, None
+        try:
+            call = lender.bound_call(index, question, size)
+        except Exception:
+            raise Halted(GARBLED) from None
+        Lender.serving += 1
+        try:
+            with self.around_loans():
+                value = call()
+        except Failure as failure:
+            if not isinstance(failure, Exception):
+                raise Halted(as_reported(failure).message) from None
+            error = type(failure).__bases__[-1](str(failure))
+        except BaseException as raised:
+            # A failed assertion's text may hold the answer, and student code could swallow it.
+            if isinstance(raised, AssertionError) or not isinstance(raised, Exception | SystemExit | KeyboardInterrupt):
+                raise Halted(f"A function that the check gave your code failed: {raised}") from None
+            error = raised
+        finally:
+            Lender.serving -= 1
+        try:
+            return self.values.exchange(Answer(value, error, public_data(lender.lent[index])), [value])
+        except (pickle.PicklingError, TypeError, AttributeError) as problem:
+            raise Halted(f"What the check's function returned can't be handed to your code: {problem}") from None
+
+    def _send(self, data: bytes, *, is_answer: bool = False) -> None:
         with contextlib.suppress(OSError):  # a dead worker is noticed when its reply is read
-            self._process.requests.write(len(data).to_bytes(4) + data)
-            self._process.requests.flush()
-        return data
+            self.process.requests.write(bytes([is_answer]) + len(data).to_bytes(4) + data)
+            self.process.requests.flush()
 
-    def _receive(self) -> tuple[wire.Reply, Any]:
-        line = self._process.replies.readline(wire.MAX_LINE)
+    def _next_line(self) -> bytes:
+        line = self.process.replies.readline(wire.MAX_LINE)
         cut_short = len(line) < wire.MAX_LINE and not line.endswith(b"\n")
         if cut_short or self._expired:
-            self._host.kill(self._process, fell_silent=True)
+            self._host.kill(self.process, fell_silent=True)
             if self._expired:
                 raise OutOfTime(trouble.NO_TIME_LEFT)
-            assert self._process.ending
-            if self._process.ending.cause == "killed from outside":
+            assert self.process.ending
+            if self.process.ending.cause == "killed from outside":
                 raise HostTrouble("a worker was killed from outside")
-            raise trouble.death(self._process.ending, self.log(), self._program, self._limits)
+            raise trouble.death(self.process.ending, self.log(), self._program, self._limits)
         if len(line) == wire.MAX_LINE:
             raise Halted(wire.TOO_LARGE)
-        try:
-            reply = wire.decode(line)
-            if isinstance(reply, wire.Asked):
-                return reply, wire.unpack(reply.arguments, self._handle)
-            return reply, wire.unpack(reply.value, self._handle) if isinstance(reply, wire.Returned) else None
-        except (ValueError, TypeError, ArithmeticError, RecursionError):
-            raise Halted(GARBLED) from None
-
-    def _handle(self, handle: wire.Handle) -> Any:
-        self.has_handles |= handle.kept is not None
-        return from_handle(handle, self.owner)
+        return line
 
     def _expire(self) -> None:
         self._expired = True
-        self._host.kill(self._process)
-
-
-def from_handle(handle: wire.Handle, owner: Requester) -> Any:
-    if handle.lineage:
-        return mirror(handle.lineage)
-    return CALLABLE if handle.kept is None else Student(owner, (handle.kept, ()), handle.description)
+        self._host.kill(self.process)

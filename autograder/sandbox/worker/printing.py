@@ -23,7 +23,7 @@ class Printed(io.RawIOBase):
 
         def print_until_full(*values: Any, file: Any = None, **options: Any) -> None:
             # Formatting an array costs more than a whole step of learning.
-            if len(self._kept) <= self.limit or file not in (None, stream):
+            if len(self._kept) <= self.limit or (sys.stdout if file is None else file) is not stream:
                 real_print(*values, file=file, **options)
 
         builtins.print = print_until_full
