@@ -2,27 +2,63 @@
 
 import ast
 import re
+import symtable
 from collections.abc import Collection
-
-from autograder.assignment.definition import LoadedAssignment
-from autograder.assignment.rubric import Rubric
-from autograder.errors import CannotGrade
+from typing import NamedTuple
 
 BEGIN, END, BLANK = "# BEGIN_YOUR_CODE", "# END_YOUR_CODE", "raise NotImplementedError"
-REGION = re.compile(rf"^([ \t]*){BEGIN}[ \t]*\n(.*?)^[ \t]*{END}[ \t]*$", re.MULTILINE | re.DOTALL)
 NOT_GRADED = "  # this part is worth no points"
+# Ours and CS221's, which may have a remark after them, and Otter's and nbgrader's.
+OPENING, CLOSING = (rf"#+ *{word}(?:_YOUR_CODE| SOLUTION)\b" for word in ("BEGIN", "END"))
+REGION = re.compile(
+    rf"^(?P<indent>[ \t]*)(?:(?P<begin>{OPENING}.*)\n(?P<body>(?:.*\n)*?)[ \t]*(?P<end>{CLOSING}.*)"
+    r"|(?P<line>[^#\s].*?)[ \t]*(?P<mark># *SOLUTION(?: NO PROMPT)?)[ \t]*)$",
+    re.MULTILINE,
+)
+OTTER_PROMPT = re.compile(r"""^[ \t]*(?:\"{3}|'{3});? *# *(?:BEGIN|END) PROMPT.*\n?""", re.MULTILINE)
+HIDDEN_TESTS = re.compile(r"^[ \t]*#+ *BEGIN HIDDEN TESTS(?:.*\n)*?.*END HIDDEN TESTS.*\n?", re.MULTILINE)
+ASSIGNED = re.compile(r"[\w.]+(?:\[.*?\])?(?:, *[\w.]+)* *=(?!=)")
+
+
+class Heading(NamedTuple):
+    """Of a class, a function or a method."""
+
+    file: str
+    line: int
+    required: int = 0  # how many arguments
+    parameters: str = ""
+
+
+def module_name(file: str) -> str:
+    return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def top_level_name(file: str) -> str:
+    """A file's top level goes by this where a function's name is due."""
+    return f"<{file}>"
+
+
+def written_in(region: re.Match[str]) -> str:
+    return region["line"] or region["body"]
+
+
+def has_stray_marker(solution: str) -> bool:
+    regions = [region for region in REGION.finditer(solution) if region["begin"]]
+    return not len(regions) == len(re.findall(OPENING, solution)) == len(re.findall(CLOSING, solution))
 
 
 def marked_functions(solution: str) -> dict[int, str]:
-    """By where each region starts, the function or method that holds it, as a Part names it."""
+    """By where each region starts, the function or method that holds it, as a Part names it. The top level is ""."""
     top, found = ast.parse(solution).body, {}
     for region in REGION.finditer(solution):
         line, names, body = solution.count("\n", 0, region.start()) + 1, [], top
-        while above := [
-            node for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.lineno < line
-        ]:
-            names.append(above[-1].name)
-            body = above[-1].body if isinstance(above[-1], ast.ClassDef) else []
+        code = [text for text in written_in(region).splitlines() if text.strip() and not text.lstrip().startswith("#")]
+        indent = len(code[0]) - len(code[0].lstrip()) if code and region["begin"] else len(region["indent"])
+        while (above := [node for node in body if node.lineno < line]) and above[-1].col_offset < indent:
+            if not isinstance(holder := above[-1], ast.FunctionDef | ast.ClassDef):
+                break
+            names.append(holder.name)
+            body = holder.body if isinstance(holder, ast.ClassDef) else []
         found[region.start()] = ".".join(names)
     return found
 
@@ -32,39 +68,41 @@ def with_regions_cut(solution: str, not_graded: Collection[str] = ()) -> str:
 
     def cut(region: re.Match[str]) -> str:
         blank = BLANK + NOT_GRADED if functions.get(region.start()) in not_graded else BLANK
-        return "\n".join(region[1] + line for line in (BEGIN, blank, END))
+        if "NO PROMPT" in (region["begin"] or region["mark"]):
+            lines = [BEGIN, END]
+        elif region["begin"]:
+            lines = [region["begin"], blank, region["end"]]
+        else:
+            target = ASSIGNED.match(region["line"])
+            lines = [f"{target[0]} ...  # SOLUTION" if target else f"{blank}  # SOLUTION"]
+        return "\n".join(region["indent"] + line for line in lines)
 
-    return REGION.sub(cut, solution)
+    return HIDDEN_TESTS.sub("", OTTER_PROMPT.sub("", REGION.sub(cut, solution)))
 
 
 def with_body(solution: str, function: str, body: str) -> str:
     """One line in place of that function's regions."""
     functions = marked_functions(solution)
-    return REGION.sub(lambda region: region[1] + body if functions[region.start()] == function else region[0], solution)
+    return REGION.sub(
+        lambda region: region["indent"] + body if functions[region.start()] == function else region[0], solution
+    )
 
 
-def blank_file(assignment: LoadedAssignment, rubric: Rubric) -> bytes:
-    """With the phrases that depend on the rubric."""
-    parts = assignment.parts
-    graded = {name for part in parts if rubric.points[part] for name in parts[part].functions}
-    not_graded = {name for part in parts.values() for name in part.functions} - graded
-    text = with_regions_cut(assignment.solution.read_text(encoding="utf-8-sig"), not_graded)
-    for default, chosen in zip(assignment.defaults.statements(), rubric.statements(), strict=True):
-        if default not in text:
-            raise CannotGrade(f"{assignment.solution} should state the default rubric's '{default}'.")
-        text = text.replace(default, chosen)
-    return text.encode()
+def top_level_names(code: str) -> tuple[str, ...]:
+    """Return all that running it would bind."""
+    table = symtable.symtable(code, "", "exec")
+    return tuple(each.get_name() for each in table.get_symbols() if each.is_assigned() or each.is_imported())
 
 
-def outline(tree: ast.Module) -> dict[str, tuple[int, int, str]]:
-    """Each class, function and method, with its line, how many arguments it requires, and its parameters' names."""
+def outline(tree: ast.Module, file: str = "") -> dict[str, Heading]:
     nodes = [("", node) for node in tree.body]
     nodes += [(f"{node.name}.", inner) for node in tree.body if isinstance(node, ast.ClassDef) for inner in node.body]
     found = {}
     for owner, node in nodes[:5000]:
         if isinstance(node, ast.ClassDef):
-            found[owner + node.name] = node.lineno, 0, ""
+            found[owner + node.name] = Heading(file, node.lineno)
         elif isinstance(node, ast.FunctionDef):
             names = [each.arg for each in node.args.posonlyargs + node.args.args]
-            found[owner + node.name] = node.lineno, len(names) - len(node.args.defaults), ", ".join(names)[:500]
+            required = len(names) - len(node.args.defaults)
+            found[owner + node.name] = Heading(file, node.lineno, required, ", ".join(names)[:500])
     return found
