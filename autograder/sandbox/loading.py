@@ -30,37 +30,39 @@ def _compiled_by(worker: Connection, program: Program) -> Program:
 
 
 def _refusal(program: Program, failure: Failure) -> Refusal:
-    solution = program.sources[0]
-    return Refusal(f"{solution.notebook or solution.name} can't be loaded. {failure.message}")
+    return Refusal(f"{program.sources[0].shown_name} can't be loaded. {failure.message}")
 
 
 def prepare(host: Host, program: Program, limits: Limits, deadline: float) -> Program:
     """Compile it and load it once. Raises Refusal if it can't be run."""
-    solution, problems = program.sources[0], dict[int, str]()
-    lines: tuple[int, ...] = ()
+    problems: dict[tuple[str, int], str] = {}
     for _ in range(MAX_ABANDONED + 1):
         worker = None
         try:
-            with Connection(host, program, limits, deadline) as worker:
+            with Connection(host, program, limits, deadline, reusing=True) as worker:
                 if not program.compiled.code:
                     program = _compiled_by(worker, program)
-                lines = program.compiled.lines
                 raised = worker.request(program.load(0, first=True))
         except Failure as failure:
-            statement = worker.reached if worker and isinstance(failure, Halted) else None
-            if statement is None or statement not in range(len(lines)):
+            statement, places = (
+                worker.reached if worker and isinstance(failure, Halted) else None,
+                program.compiled.statements,
+            )
+            if statement is None or statement not in range(len(places)):
                 raise _refusal(program, failure) from None
-            program = replace(program, skipped=program.skipped | {statement})
-            problems[statement] = f"It ran too long or stopped Python. {GUARD_ADVICE}"
+            program = replace(program, skipped=program.skipped | {places[statement]})
+            problems[places[statement]] = f"It ran too long or stopped Python. {GUARD_ADVICE}"
             continue
         for entry in raised if isinstance(raised, list) else []:
             match entry:
-                case (int(statement), str(error)) if statement in range(len(lines)):
-                    problems[statement] = f"It raised {error:.600}"
-        abandoned = [
-            f"{solution.place(lines[statement]).capitalize()} was abandoned, and the rest of the file was loaded:\n"
-            f"    {solution.line(lines[statement])}\n  {problem}"
-            for statement, problem in sorted(problems.items())[:MAX_ABANDONED]
-        ]
-        return replace(program, notes=tuple(dict.fromkeys(abandoned)))
-    raise Refusal(f"Over {MAX_ABANDONED} top-level statements of {solution.name} hang or crash. {GUARD_ADVICE}")
+                case (str(file), int(line), str(error)) if (file, line) in program.compiled.statements:
+                    problems[file, line] = f"It raised {error:.600}"
+        abandoned = [_note(program, *place, problem) for place, problem in sorted(problems.items())[:MAX_ABANDONED]]
+        return replace(program, notes=tuple(abandoned))
+    raise Refusal(f"Over {MAX_ABANDONED} top-level statements of your code hang or crash. {GUARD_ADVICE}")
+
+
+def _note(program: Program, file: str, line: int, problem: str) -> str:
+    source, place = program.source(file), program.place(file, line)
+    heading = f"{place[0].upper()}{place[1:]} was abandoned, and the rest of the file was loaded"
+    return f"{heading}:\n    {source.line(line)}\n  {problem}"

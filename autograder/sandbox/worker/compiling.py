@@ -1,10 +1,11 @@
-"""Compiling an upload, with the solution cut into its top-level statements so that a bad one can be abandoned."""
+"""Compiling an upload, with each file cut into its top-level statements so that a bad one can be abandoned."""
 
 import ast
 import copy
 import hashlib
 import marshal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from types import CodeType
 from typing import NamedTuple
 
@@ -14,47 +15,84 @@ from autograder.sandbox.requests import Compilation, Compile
 from autograder.sandbox.worker.patching import patched_tree
 from autograder.sandbox.worker.recovery import recover
 from autograder.sandbox.worker.syntax import bound_names, compile_tree, shape, walk
-from autograder.sandbox.worker.top_level import needed_statements
+from autograder.sandbox.worker.top_level import Definition, needed_statements
+from autograder.submission.upload import Source
+
+Needs = Callable[[list[ast.stmt]], list[bool]]
+Statement = tuple[CodeType, int, bool]  # with its line, and whether an answer may depend on it
 
 
 class Compiled(NamedTuple):
     """It is marshalled as a tuple, and the judge passes it on to later workers without looking inside."""
 
-    filename: str
-    statements: list[tuple[CodeType, bool]]  # and whether an answer may depend on each
-    helpers: dict[str, CodeType | str]  # by file name; a string says why one can't be compiled
+    statements: dict[str, list[Statement] | str]  # by file name; a string says why one can't be compiled
     texts: dict[str, bytes]  # by file name, as they were compiled
+    places: list[tuple[str, int]]  # of the statements that can be abandoned
+    with_syntax_errors: list[str]  # of the files
 
 
-def compile_upload(request: Compile) -> Compilation:
-    solution, *others = request.sources
-    text, syntax_errors = recover(solution)
-    texts, helpers = {solution.name: text}, dict[str, CodeType | str]()
-    trees = [patched_tree(text, solution.name, request.edits)]
-    for helper in others:
+def compile_upload(request: Compile, handed_in: Sequence[str]) -> Compilation:
+    compiled, trees, syntax_errors = Compiled({}, {}, [], []), dict[str, ast.Module](), list[str]()
+    own_modules = [source.name.partition("/")[0].removesuffix(".py") for source in request.sources]
+    for source in request.sources:
         try:
-            texts[helper.name], errors = recover(helper)
+            compiled.texts[source.name], errors = recover(source)
         except Misuse as error:
-            helpers[helper.name] = f"{helper.name}: {error}"
+            if [source.name] == handed_in:
+                raise
+            compiled.statements[source.name] = f"{source.name}: {error}"
             continue
         syntax_errors += errors
-        trees.append(patched_tree(texts[helper.name], helper.name, request.edits))
-        helpers[helper.name] = compile_tree(trees[-1], helper.name)
-
-    nodes = [piece for statement in trees[0].body for piece in _split_imports(statement)]
-    codes = [compile_tree(ast.Module([node], []), solution.name) for node in nodes]
-    needed = needed_statements(nodes, request.answers, [name.partition("/")[0].removesuffix(".py") for name in helpers])
-    names = [name for code in codes for name in code.co_names]
-    if any(isinstance(node, ast.ImportFrom) and node.names[0].name == "*" for node in nodes):
-        names += [name for code in helpers.values() if isinstance(code, CodeType) for name in code.co_names]
-    return Compilation(
-        code=marshal.dumps(tuple(Compiled(solution.name, list(zip(codes, needed, strict=True)), helpers, texts))),
-        digest=_digest(trees),
-        names=tuple(dict.fromkeys(names)),
-        lines=tuple(node.lineno for node in nodes),
-        syntax_errors=tuple(syntax_errors),
-        outline=outline(trees[0]),
+        compiled.with_syntax_errors.extend(source.name for _ in errors[:1])
+        tree = trees[source.name] = patched_tree(compiled.texts[source.name], source.name, request.edits)
+        others = [name for name in own_modules if f"{name}.py" != source.name]
+        needs = partial(needed_statements, answers=request.answers, own_modules=others)
+        compiled.statements[source.name] = statements = statements_of(tree, source.name, needs)
+        compiled.places.extend((source.name, line) for _, line, _ in statements if source.name in handed_in)
+    own = {file: tree for file, tree in trees.items() if file in handed_in}
+    has_star = any(
+        isinstance(node, ast.ImportFrom) and node.names[0].name == "*" for tree in own.values() for node in tree.body
     )
+    listed = [compiled.statements[file] for file in (trees if has_star else own)]
+    return Compilation(
+        code=marshal.dumps(tuple(compiled)),
+        digest=_digest(list(trees.values())),
+        names=tuple(
+            dict.fromkeys(
+                name for each in listed if isinstance(each, list) for code, _, _ in each for name in code.co_names
+            )
+        ),
+        statements=tuple(compiled.places),
+        syntax_errors=tuple(syntax_errors),
+        rebindings=tuple(
+            note
+            for each in request.sources
+            if each.name in own
+            for note in _rebindings(each, own[each.name], request.answers)
+        ),
+        outline={name: heading for file, tree in own.items() for name, heading in outline(tree, file).items()},
+    )
+
+
+def statements_of(tree: ast.Module, file: str, needs: Needs = lambda nodes: [True] * len(nodes)) -> list[Statement]:
+    nodes = [piece for statement in tree.body for piece in _split_imports(statement)]
+    return [
+        (compile_tree(ast.Module([node], []), file), node.lineno, is_needed)
+        for node, is_needed in zip(nodes, needs(nodes), strict=True)
+    ]
+
+
+def _rebindings(source: Source, tree: ast.Module, answers: Sequence[str]) -> Iterator[str]:
+    lines: dict[str, list[int]] = {}
+    for node in tree.body if source.cells else ():
+        if isinstance(node, Definition):
+            lines.setdefault(node.name, []).append(node.lineno)
+            continue
+        for name in (name for name in bound_names(node) if name in lines):
+            lines[name].append(node.lineno)
+    for name, (first, *_, last) in ((name, found) for name, found in lines.items() if name in answers and found[1:]):
+        where = f"{name} is defined in {source.place(first)}, but {source.place(last)} gives that name a new meaning"
+        yield f"{where}, and the last one is graded:\n    {source.line(last)}"
 
 
 def _digest(trees: list[ast.Module]) -> str:

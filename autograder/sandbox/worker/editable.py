@@ -5,10 +5,13 @@ import gc
 from collections.abc import Collection, Iterator
 from types import CodeType, FunctionType
 
+from autograder.assignment.solution import top_level_name
+from autograder.sandbox.worker.compiling import statements_of
+from autograder.sandbox.worker.modules import Modules
 from autograder.sandbox.worker.operators import Operator, changes
 from autograder.sandbox.worker.patching import position
 from autograder.sandbox.worker.scope import Change, Scope, own_statements
-from autograder.sandbox.worker.syntax import FLAGS, Function, own_nodes
+from autograder.sandbox.worker.syntax import FLAGS, Function, functions_in, own_nodes, walk
 
 
 class Editable:
@@ -20,27 +23,33 @@ class Editable:
         owner: ast.ClassDef | None,
         function: Function,
         live: list[FunctionType],
+        modules: Modules,
     ) -> None:
         self.file, self.name, self.function = file, name, function
-        self._tree, self._owner = tree, owner
+        self._tree, self._owner, self._modules = tree, owner, modules
+        self._unedited = modules.statements[file]
         span = range(
             min([function.lineno, *(each.lineno for each in function.decorator_list)]), (function.end_lineno or 0) + 1
         )
         inside = [each for each in live if each.__code__.co_filename == file and each.__code__.co_firstlineno in span]
         self._live = [(each, each.__code__) for each in inside if not each.__code__.co_name.startswith("<")]
         # Inside its class, so that `super()` and private names mean what they did.
-        holder = ast.ClassDef(owner.name, [], [], [function], [], []) if owner else function
-        self._module = ast.Module([ast.copy_location(holder, owner or function)], [])
+        holder = ast.copy_location(ast.ClassDef(owner.name, [], [], [function], [], []), owner) if owner else function
+        self._module = ast.Module([holder], []) if self._live else None
         self._scope: Scope | None = None
         self._nodes: list[ast.AST] = []
 
     def select(self, executed: Collection[tuple[int, int]], given: Function | None) -> bool:
         """Take the student's own statements that ran as those to edit. Returns whether there are any."""
-        statements = [
-            each
-            for each in own_statements(self.function, given)
-            if any(position(node) in executed for node in own_nodes(each))
-        ]
+        statements = own_statements(self.function, given)
+        ran = [each for each in statements if any(position(node) in executed for node in own_nodes(each))]
+        if self.name != top_level_name(self.file):
+            statements = ran
+        else:  # which may have been loaded before anyone was watching
+            defined = {node for _, owner, function in functions_in(self._tree) for node in (owner, *walk(function))}
+            statements = [
+                each for each in ran or statements if each not in defined and self.file in self._modules.run_again
+            ]
         if not statements:
             return False
         self._scope = Scope(self._tree, self._owner, self.function)
@@ -56,7 +65,11 @@ class Editable:
         """Swap in the code of the changed function, leaving the tree as it was. False if it is not Python."""
         undo = change.swap()
         try:
-            codes = _named_code(compile(self._module, self.file, "exec", FLAGS, dont_inherit=True))
+            codes = (
+                _named_code(compile(self._module, self.file, "exec", FLAGS, dont_inherit=True)) if self._module else {}
+            )
+            if self.file in self._modules.run_again:
+                self._modules.statements[self.file] = statements_of(self._tree, self.file)
             for function, original in self._live:
                 function.__code__ = codes.get(original.co_qualname, original)
         except (SyntaxError, ValueError, TypeError, SystemError):  # the last is for a target such as a tuple
@@ -66,6 +79,7 @@ class Editable:
         return True
 
     def restore(self) -> None:
+        self._modules.statements[self.file] = self._unedited
         for function, original in self._live:
             function.__code__ = original
 

@@ -17,7 +17,8 @@ from typing import NoReturn
 
 import msgspec
 
-from autograder.sandbox.orders import MOST_KEPT_MB, End, Ending, Start
+from autograder.internals import import_what_is_lazy
+from autograder.sandbox.orders import MOST_KEPT_MB, End, Ending, Launch, Start, Started
 from autograder.sandbox.worker.channel import Channel
 from autograder.sandbox.worker.confine import MB, Confinement
 
@@ -33,14 +34,14 @@ class Child:
     wrote_too_much: bool = False
 
 
-def serve_forks(control: socket.socket, secrets: list[str] | None) -> NoReturn:
-    confinement = Confinement(secrets)
+def serve_forks(control: socket.socket, channel: Channel, launch: Launch) -> NoReturn:
+    confinement = Confinement(launch.secrets)
     children: dict[int, Child] = {}
     next_look = 0.0
     try:
         while True:
             if time.monotonic() >= next_look:
-                _stop_writers(children)
+                _stop_writers(children, launch.data_bytes)
                 next_look = time.monotonic() + LOOK_EVERY
             if not select.select([control], [], [], LOOK_EVERY if children else None)[0]:
                 continue
@@ -53,12 +54,13 @@ def serve_forks(control: socket.socket, secrets: list[str] | None) -> NoReturn:
                 continue
             for module in order.modules:
                 importlib.import_module(module)
+            import_what_is_lazy()
             scratch = tempfile.mkdtemp(prefix="autograder-")
             if (pid := os.fork()) == 0:
                 control.close()
-                _become_worker(descriptors, scratch, confinement, order)
+                _become_worker(descriptors, scratch, confinement, order, channel)
             children[pid] = Child(scratch, order.cpu_seconds)
-            control.send(msgspec.json.encode(pid))
+            control.send(msgspec.json.encode(Started(pid, scratch)))
             for descriptor in descriptors:
                 os.close(descriptor)
     finally:
@@ -67,16 +69,18 @@ def serve_forks(control: socket.socket, secrets: list[str] | None) -> NoReturn:
     os._exit(0)
 
 
-def _become_worker(descriptors: list[int], scratch: str, confinement: Confinement, order: Start) -> NoReturn:
+def _become_worker(
+    descriptors: list[int], scratch: str, confinement: Confinement, order: Start, channel: Channel
+) -> NoReturn:
     requests, replies, log = descriptors
     try:
         os.dup2(log, 2)
         os.setsid()
         os.chdir(scratch)
         tempfile.tempdir = scratch
-        channel = Channel(open(requests, "rb"), open(replies, "wb"), confined=confinement.is_strict)  # noqa: SIM115
+        streams = open(requests, "rb"), open(replies, "wb")  # noqa: SIM115
         confinement.enter(scratch, order.cpu_seconds, order.memory_mb)
-        channel.serve()
+        channel.serve(*streams, confined=confinement.is_strict)
     except BaseException:
         os.write(2, traceback.format_exc().encode())
     finally:
@@ -110,15 +114,15 @@ def _ends_soon(pid: int) -> bool:
     return False
 
 
-def _stop_writers(children: dict[int, Child]) -> None:
+def _stop_writers(children: dict[int, Child], given: int) -> None:
     for pid, child in children.items():
-        if not child.wrote_too_much and (_keeps_too_much(child.scratch) or _bytes_written(pid) > MOST_WRITTEN):
+        if not child.wrote_too_much and (_keeps_too_much(child.scratch, given) or _bytes_written(pid) > MOST_WRITTEN):
             child.wrote_too_much = True
             os.kill(pid, signal.SIGKILL)
 
 
-def _keeps_too_much(scratch: str) -> bool:
-    folders, size = [scratch], 0
+def _keeps_too_much(scratch: str, given: int) -> bool:
+    folders, size = [scratch], -given
     while folders:
         with contextlib.suppress(OSError), os.scandir(folders.pop()) as entries:  # files come and go meanwhile
             for entry in entries:

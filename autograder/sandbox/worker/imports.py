@@ -1,11 +1,11 @@
-"""What student code can import: the libraries that Gradescope has and no others, and then its own modules."""
+"""What student code can import: the libraries that Gradescope has, and no others."""
 
 import functools
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
-from types import CodeType, ModuleType
-from typing import Any, cast
+from types import ModuleType
+from typing import Any
 
 from autograder.assignment.libraries import importable_names
 
@@ -41,40 +41,3 @@ class OnlyAllowed:
             return importable_names(self._libraries)
         finally:
             self._looking_up = False
-
-
-class OwnModules:
-    """Finds the student's helper modules and packages. It is asked last, so they never shadow a library."""
-
-    def __init__(self) -> None:
-        self._files: dict[str, CodeType | str] = {}
-        self._imported: list[str] = []
-
-    def offer(self, files: dict[str, CodeType | str]) -> None:
-        """In place of those that were offered before."""
-        for name in self._imported:
-            sys.modules.pop(name, None)
-        self._files, self._imported = files, []
-        finders: list[Any] = sys.meta_path
-        finders[:] = [*(each for each in finders if each is not self), self]
-
-    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        stem, loader = name.replace(".", "/"), cast(Any, self)
-        is_package = any(file.startswith(f"{stem}/") for file in self._files)
-        file = f"{stem}/__init__.py" if is_package else f"{stem}.py"
-        is_ours = "." not in name or name.rpartition(".")[0] in self._imported
-        if not is_ours or not (is_package or file in self._files):
-            return None
-        return ModuleSpec(name, loader, origin=file, is_package=is_package)
-
-    def create_module(self, spec: ModuleSpec) -> None:
-        self._imported.append(spec.name)
-
-    def exec_module(self, module: ModuleType) -> None:
-        assert module.__spec__ and module.__spec__.origin
-        module.__file__ = module.__spec__.origin
-        code = self._files.get(module.__file__)
-        if isinstance(code, str):
-            raise ImportError(code)
-        if code:
-            exec(code, vars(module))

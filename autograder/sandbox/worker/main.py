@@ -9,10 +9,11 @@ import sys
 import msgspec
 import numpy as np
 
-from autograder.internals import seed_default_generators
+from autograder.internals import import_what_is_lazy, seed_default_generators
 from autograder.sandbox.orders import Launch
 from autograder.sandbox.worker.channel import Channel
 from autograder.sandbox.worker.imports import OnlyAllowed
+from autograder.sandbox.worker.modules import given_modules
 
 
 def main(settings: str) -> None:
@@ -25,6 +26,7 @@ def main(settings: str) -> None:
     gc.disable()  # imports leave no garbage worth a search
     for module in ["numpy.random", *launch.modules]:
         importlib.import_module(module)
+    import_what_is_lazy()
     seed_default_generators(0)  # if NumPy has changed, this stops here and not in a student's worker
     np.ones((128, 128)) @ np.ones((128, 128))  # BLAS takes its buffers now, before any cap on memory
     gc.freeze()  # also keeps the pages that forked workers share from being copied
@@ -34,9 +36,10 @@ def main(settings: str) -> None:
     del sys.path[:2]
     OnlyAllowed(launch.libraries).install()
     sys.dont_write_bytecode = True
+    channel = Channel(launch.homework, given_modules(launch.template_dir, launch.homework), meter)
     if not launch.forks:
-        Channel(open(requests, "rb"), open(replies, "wb"), meter).serve()  # noqa: SIM115
+        channel.serve(open(requests, "rb"), open(replies, "wb"))  # noqa: SIM115
     os.close(replies)
     from autograder.sandbox.worker.forking import serve_forks  # Linux only
 
-    serve_forks(socket.socket(fileno=requests), launch.secrets)
+    serve_forks(socket.socket(fileno=requests), channel, launch)

@@ -14,7 +14,7 @@ from autograder.faults import Edit, Rename
 from autograder.sandbox.worker.operators import OPERATORS, changes
 from autograder.sandbox.worker.scope import Change, Scope
 from autograder.sandbox.worker.steps import add_counting
-from autograder.sandbox.worker.syntax import functions_in, parse
+from autograder.sandbox.worker.syntax import editables_in, parse
 
 
 def patched_tree(text: bytes, file: str, edits: Iterable[Edit | Rename]) -> ast.Module:
@@ -52,7 +52,7 @@ def _dump(value: Any) -> object:
 
 
 def change_named(edit: Edit, tree: ast.Module) -> Change:
-    for name, owner, function in functions_in(tree):
+    for name, owner, function in editables_in(tree, edit.file):
         if name == edit.function and edit.operator in OPERATORS:
             scope = Scope(tree, owner, function)
             for node in (node for node in scope.parents if position(node) == edit.position):

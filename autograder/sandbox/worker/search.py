@@ -4,7 +4,6 @@ The judge's verdict on an edit depends only on the replies to its requests. So t
 branches on the replies, and an edit that follows a known path to its end needs no judge.
 """
 
-import pickle
 import sys
 import warnings
 from collections import defaultdict
@@ -16,18 +15,18 @@ from typing import Any
 
 import msgspec
 
+from autograder.assignment.solution import top_level_name
 from autograder.faults import Edit
 from autograder.sandbox import requests as ask
 from autograder.sandbox import wire
-from autograder.sandbox.requests import KEPT
 from autograder.sandbox.worker.editable import Editable, live_functions
 from autograder.sandbox.worker.operators import TIERS
 from autograder.sandbox.worker.patching import change_named, checksum, patched_tree, position
 from autograder.sandbox.worker.scope import Change
-from autograder.sandbox.worker.server import Server, packed, seed_everything
+from autograder.sandbox.worker.server import Server, seed_everything
 from autograder.sandbox.worker.steps import PORTION, OutOfSteps
 from autograder.sandbox.worker.stubs import is_bare
-from autograder.sandbox.worker.syntax import functions_in, parse
+from autograder.sandbox.worker.syntax import as_function, editables_in, functions_in, parse
 
 # Steps for one request. Most wrong edits that never end are cut short by the first of these.
 SPARE_STEPS, LEAST_STEPS, FIRST_STEPS = 4 * PORTION, 500_000, 40_000_000
@@ -59,11 +58,13 @@ class Search:
         self._trees = {file: patched_tree(text, file, opening.edits) for file, text in server.texts.items()}
         self._edits_in_force = len(opening.edits)
         self._given = {name: function for name, _, function in functions_in(parse(opening.blank))}
+        for file in server.homework.files:
+            self._given[top_level_name(file)] = as_function(parse(opening.blank))
         live = live_functions(server.texts)
         functions = [
-            Editable(file, name, tree, owner, function, live)
+            Editable(file, name, tree, owner, function, live, server.modules)
             for file, tree in self._trees.items()
-            for name, owner, function in functions_in(tree)
+            for name, owner, function in editables_in(tree, file)
         ]
         bare = [each.name for each in functions if is_bare(each.function, self._given.get(each.name))]
         self._functions = [each for each in functions if each.name not in (*opening.left_alone, *bare)]
@@ -90,7 +91,7 @@ class Search:
             case ask.TryEdits():
                 self._start_edits(request)
             case ask.NextEdit(passed):
-                return packed(self._next_edit(passed))
+                return self._server.keeper.plainly(self._next_edit(passed))
             case ask.UseEdit(edit):
                 self._path, self._passed = [], 0
                 self._restore()
@@ -171,7 +172,7 @@ class Search:
         before, reply = self._meter.used, b""
         try:
             value = self._answer_in_time(request, len(self._path))
-            if value != wire.Handle(None, ""):  # the judge asks for a function by name only once
+            if not _is_function(value):  # which the judge asks for by name only once
                 reply = wire.encode(value)
             return value
         except BaseException as error:
@@ -208,13 +209,15 @@ class Search:
         depth = 0
         while branch and branch.passes is None and branch.request:
             try:
-                reply = wire.encode(self._answer_in_time(pickle.loads(branch.request), depth))
+                reply = wire.encode(self._answer_in_time(self._server.keeper.unpickle(branch.request), depth))
             except BaseException as error:
                 reply = _failure(error)
             branch, depth = branch.by_reply.get(reply), depth + 1
         return branch.passes if branch else None
 
     def _remember(self, function: Editable, path: list[tuple[bytes, bytes]], *, passes: bool) -> None:
+        if self._server.has_borrowed:  # only the judge can answer for what a check lends
+            return
         branch = self._verdicts[function.name]
         for request, reply in path:
             if branch.passes is not None or branch.request not in (b"", request):
@@ -234,10 +237,8 @@ class Search:
             self._first[0].run_with(self._first[1])
 
     def _start_afresh(self) -> None:
-        del KEPT[1:]
-        for value in list(vars(KEPT[0]).values()):
-            if type(value).__name__ == "_lru_cache_wrapper":
-                value.cache_clear()
+        self._server.keeper.forget()
+        self._server.modules.start_afresh()
         seed_everything(self._server.seed)
 
     def _on_instruction(self, code: CodeType, offset: int) -> object:
@@ -248,6 +249,11 @@ class Search:
             line, _, column, _ = self._positions[code][offset // 2]
             self._executed[code.co_filename].add((line, column))
         return sys.monitoring.DISABLE
+
+
+def _is_function(reply: wire.Value) -> bool:
+    value = reply.value if isinstance(reply, wire.Exchanged) else reply
+    return isinstance(value, wire.Handle) and value.kept is None and not value.is_exception_class
 
 
 def _failure(error: BaseException) -> bytes:

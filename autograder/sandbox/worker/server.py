@@ -1,117 +1,172 @@
 """Answering the judge's requests about one submission."""
 
 import builtins
-import dis
+import contextlib
 import importlib
+import linecache
 import marshal
 import os
 import pickle
+import pkgutil
 import random
 import sys
-import traceback
-from collections.abc import Callable
-from types import ModuleType
+from collections.abc import Callable, Iterator
+from types import CodeType
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from autograder.assignment.solution import module_name
 from autograder.errors import Misuse
 from autograder.internals import seed_default_generators
 from autograder.sandbox import requests as ask
 from autograder.sandbox import wire
+from autograder.sandbox.operations import FUNCTIONS, OPERATIONS
+from autograder.sandbox.orders import Homework
 from autograder.sandbox.requests import KEPT, kept
+from autograder.sandbox.worker import borrowed
 from autograder.sandbox.worker.compiling import Compiled, compile_upload
-from autograder.sandbox.worker.describing import Unbound, lineage, summary
-from autograder.sandbox.worker.imports import OwnModules
+from autograder.sandbox.worker.describing import describe
+from autograder.sandbox.worker.keeping import Keeper
+from autograder.sandbox.worker.modules import Modules
 from autograder.sandbox.worker.recovery import UNREADABLE, Unreadable
+from autograder.sandbox.worker.scripts import replaced, run_script
 from autograder.sandbox.worker.steps import Meter
 from autograder.sandbox.worker.stubs import inspect_functions
+from autograder.sandbox.worker.syntax import OUTPUT_FUNCTIONS
 from autograder.sandbox.worker.watchdog import Watchdog
 
-NEEDED_SECONDS, OTHER_SECONDS = 10.0, 0.25  # for a top-level statement that an answer may depend on, and for another
+Judge = Callable[[wire.Asked | wire.Reached], Any]  # sends the message, and returns any answer to it
 
 
 class Server:
-    """`Channel` serves it over pipes, and the debugger calls it directly."""
+    """`Channel` serves it over pipes, and the debugger loads a file with it."""
 
-    def __init__(self, send: Callable[[Any], None], receive: Callable[[], bytes], watchdog: Watchdog) -> None:
-        self._send, self._receive, self._watchdog = send, receive, watchdog
-        self._own_modules = OwnModules()
+    def __init__(self, homework: Homework, given: dict[str, CodeType], judge: Judge, watchdog: Watchdog) -> None:
+        self.homework, self._judge, self._watchdog = homework, judge, watchdog
         self.texts: dict[str, bytes] = {}
-        self.unbound: Unbound = {}
         self.seed = 0
-        self.meter = Meter()
-        vars(builtins)[UNREADABLE] = Unreadable
+        self.meter, self.keeper = Meter(), Keeper()
+        self.modules = Modules(homework, given, self.meter, self._limited_to)
+        self.has_borrowed = False  # so the same request may not get the same reply
+        vars(builtins).update({UNREADABLE: Unreadable, "display": lambda *values, **options: None})  # IPython's
+        KEPT[:], borrowed.ASK[:] = [self.modules.find], [self._call_loan]
+        if homework.reads_output:
+            OUTPUT_FUNCTIONS.clear()
 
     def allow(self, call_seconds: float) -> None:
         self.meter.allow(call_seconds)
         self._watchdog.allow(call_seconds)
 
     def answer(self, request: ask.Request) -> wire.Value:
+        try:
+            return self._answer(request)
+        except (RecursionError, MemoryError, StopIteration):
+            self.meter.open_accounts()
+            raise
+
+    def _answer(self, request: ask.Request) -> wire.Value:
+        if not isinstance(request, ask.Exchange):
+            return self.keeper.plainly(self._plain_answer(request))
+        self.keeper.take_in(request)
+        with _patched(request.patches) if request.patches else contextlib.nullcontext():
+            if not isinstance(request.message, ask.Call | ask.Operate | ask.Read | ask.Import):
+                return self._answer(request.message)
+            result = self._exact_answer(request.message)
+        return self.keeper.exactly(result)
+
+    def describe(self, error: BaseException, request: object) -> wire.Raised:
+        raised = describe(error, self.texts, self.modules.unbound, expects_abstract=self.homework.expects_abstract)
+        if isinstance(request, ask.Exchange):
+            names = ["args", *vars(error), *(each for each in ("code", "errno") if hasattr(type(error), each))]
+            try:
+                raised.value = self.keeper.exactly({name: getattr(error, name) for name in names})
+            except Exception:  # students' objects can do anything
+                raised.value = None
+        return raised
+
+    def _exact_answer(self, request: ask.Call | ask.Operate | ask.Read | ask.Import) -> Any:
+        match request:
+            case ask.Call(address, args, kwargs, function):
+                function = function or kept(address)
+                result = function(*args, **kwargs)
+                # An instance of the student's own class stays here, even if that is a kind of list.
+                is_own = isinstance(function, type) and isinstance(result, list | dict | set)
+                return self.keeper.handle(result) if is_own and function.__module__ in self._own_modules() else result
+            case ask.Operate(name, operands):
+                result = (OPERATIONS.get(name) or FUNCTIONS[name])(*operands)
+                return self.keeper.handle(result) if name == "keep" else result
+            case ask.Read(address):
+                if (value := kept(address)) is ...:  # Otter's blank
+                    raise Misuse(f"{address[1][-1]} is not written yet.")
+                if address[1] and not callable(value) and not (address[0] and isinstance(address[0], int)):
+                    self.modules.note_variable(address[0], address[1][0])
+                return self.keeper.by_name(value)
+            case ask.Import(module, ""):
+                return self.modules.import_anew(module, is_reload=request.is_reload)
+        return self.modules.run_as(f"{request.module.replace('.', '/')}.py", request.run_name)
+
+    def _plain_answer(self, request: ask.Request) -> Any:
         match request:
             case ask.Drive(driver, args, kwargs):
-                return packed(driver(KEPT[0], *args, **kwargs))
-            case ask.Call(address, args, kwargs):
-                function = kept(address)
-                result = function(*args, **kwargs)
-                return _keep(result) if isinstance(function, type) else packed(result)
-            case ask.Read(address):
-                value = kept(address)
-                if isinstance(value, type) and issubclass(value, Exception):
-                    return wire.Handle(None, "", lineage(value))
-                return wire.Handle(None, "") if callable(value) else packed(value)
-            case ask.Write(address, name, value):
-                setattr(kept(address), name, value)
+                return driver(kept((0, ())), *args, **kwargs)
+            case ask.RunScript():
+                return run_script(request, self.modules, self.texts)
             case ask.Forget():
-                del KEPT[1:]
+                self.keeper.forget()
             case ask.Compile():
-                return packed(msgspec.structs.asdict(compile_upload(request)))
+                return msgspec.structs.asdict(compile_upload(request, self.homework.files))
             case ask.Inspect(functions, blank):
-                return packed(inspect_functions(functions, self.texts, blank))
+                return inspect_functions(functions, self.texts, blank)
             case ask.Load():
-                return packed(self._load(request))
+                return self._load(request)
             case ask.UseStandIn(function):
                 self._use_stand_in(function)
             case ask.TryBreaches(secrets):
-                return packed(sys.modules["autograder.sandbox.worker.confine"].breaches(secrets))
+                return sys.modules["autograder.sandbox.worker.confine"].breaches(secrets)
         return None
 
-    def _load(self, load: ask.Load) -> list[tuple[int, str]]:
-        """Run the file's top level, and return the statements that raised."""
+    def _own_modules(self) -> list[str]:
+        return list(map(module_name, self.texts))
+
+    def _load(self, load: ask.Load) -> list[tuple[str, int, str]]:
+        """Run the top level of the files that it names, and return the statements that raised."""
         compiled = Compiled(*marshal.loads(load.code))
-        module = ModuleType(os.path.basename(compiled.filename).removesuffix(".py"))
-        statements = [(code, index in load.skipped) for index, (code, _) in enumerate(compiled.statements)]
-        vars(module).update(__file__=compiled.filename, __statements__=statements)
-        sys.modules[module.__name__], sys.argv, KEPT[:] = module, [compiled.filename], [module]
-        self._own_modules.offer(compiled.helpers)
+        self.keeper.forget()
+        self.modules.offer(compiled, load)
         self.meter.filenames = self._watchdog.filenames = set(compiled.texts)
-        self.texts, self.unbound, self.seed = compiled.texts, {}, load.seed
+        self.texts, self.seed, sys.argv = compiled.texts, load.seed, self.homework.files[:1]
+        for file, text in self.texts.items():  # for `inspect.getsource`
+            linecache.cache[file] = len(text), None, text.decode("utf-8-sig", "replace").splitlines(keepends=True), file
+        if load.first:
+            self.modules.on_statement = lambda *place: self._judge(wire.Reached(compiled.places.index(place)))
         seed_everything(load.seed)
-        call_seconds, raised = self._watchdog.call_seconds, []
-        for index, (code, is_needed) in enumerate(compiled.statements):
-            if index in load.skipped:
-                continue
-            if load.first:
-                self._send(wire.Reached(index))
-            # What finished in the first load must not be cut short in a later one.
-            self.allow(OTHER_SECONDS if load.first and not is_needed else NEEDED_SECONDS)
-            try:
-                exec(code, vars(module))
-            except BaseException as error:
-                # A statement that failed for want of an earlier one has the same cause, and needs no note.
-                if not (cause := self.unbound.get(error.name or "") if isinstance(error, NameError) else None):
-                    cause = _line_in(error, compiled.filename), summary(error)
-                    raised.append((index, cause[1]))
-                self.unbound |= {
-                    each.argval: cause for each in dis.get_instructions(code) if each.opname == "STORE_NAME"
-                }
-            if self.meter.exceeded:
-                return []
-        self.allow(call_seconds)
+        try:
+            for file in (file for file in load.files if isinstance(compiled.statements.get(file), list)):
+                self.modules.find(module_name(file))
+        finally:
+            self.modules.on_statement = lambda *place: None
         self.meter.called.clear()
         seed_everything(load.seed)  # the top level may have set a seed of its own
-        return raised[:20]
+        return self.modules.raised[:20]
+
+    @contextlib.contextmanager
+    def _limited_to(self, call_seconds: float) -> Iterator[None]:
+        usual = self._watchdog.call_seconds
+        self.allow(call_seconds)
+        yield
+        self.allow(usual)
+
+    def _call_loan(self, index: int, question: Any) -> Any:
+        self.has_borrowed = True
+        exchange = self.keeper.unpickle(self._judge(wire.Asked(index, self.keeper.exactly(question))))
+        self.keeper.take_in(exchange)
+        if index in borrowed.LOANS:
+            borrowed.set_public_data(borrowed.LOANS[index], exchange.message.data)
+        if exchange.message.error is not None:
+            raise exchange.message.error
+        return exchange.message.value
 
     def _use_stand_in(self, function: str) -> None:
         """Replace one of the student's functions with a question to the judge."""
@@ -119,18 +174,15 @@ class Server:
         answers: dict[bytes, bytes] = {}
 
         def stand_in(*args: Any, **kwargs: Any) -> Any:
-            asked = wire.Asked(function, packed(question(*args, **kwargs)))
+            asked = wire.Asked(function, self.keeper.plainly(question(*args, **kwargs)))
             if (key := wire.encode(asked)) not in answers:
-                self._watchdog.watching = False
-                self._send(asked)
-                answers[key] = self._receive()
-                self._watchdog.watching = True
+                answers[key] = self._judge(asked)
             if isinstance(answer := pickle.loads(answers[key]), Misuse):  # a fresh copy, which the caller may change
                 raise answer
             return answer
 
         *owners, name = function.split(".")
-        owner = kept((0, tuple(owners)))
+        owner = kept((0, tuple(owners))) if owners else self.modules.find(0, name)
         # The function may have been written in a helper module, whose other functions call it there.
         home = getattr(getattr(owner, name, None), "__globals__", {}) if not owners else {}
         if name in home:
@@ -138,21 +190,28 @@ class Server:
         setattr(owner, name, stand_in)
 
 
-def _line_in(error: BaseException, filename: str) -> int:
-    lines = (line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == filename)
-    return next(lines, 0) or 0
-
-
-def packed(value: Any) -> Any:
-    return wire.pack(value, _keep)
-
-
-def _keep(value: Any) -> wire.Handle:
-    KEPT.append(value)
-    return wire.Handle(len(KEPT) - 1, wire.clipped(f"<a {type(value).__name__} object>", 200))
+@contextlib.contextmanager
+def _patched(patches: ask.Patches) -> Iterator[None]:
+    values = []
+    for owner, name, value in patches.names:
+        with contextlib.suppress(ImportError):  # then student code can't be using it either
+            values.append((pkgutil.resolve_name(owner), name, value))
+    for function, arguments in patches.seeds:
+        pkgutil.resolve_name(function)(*arguments)
+    environment = dict(os.environ)
+    os.environ.update(patches.environment)
+    try:
+        with contextlib.chdir(patches.folder or os.curdir), replaced(values):
+            yield
+    finally:
+        for name in patches.environment:
+            os.environ.pop(name, None)
+        os.environ.update({name: environment[name] for name in patches.environment.keys() & environment.keys()})
 
 
 def seed_everything(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed)
     seed_default_generators(seed + 1)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)

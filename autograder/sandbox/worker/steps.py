@@ -73,9 +73,13 @@ class Meter:
         self.used = 0
         self.called: dict[str, bool] = {}
         self.call_limit = self.total_limit = float("inf")
-        self.exceeded: str | None = None  # "busy" for the limit of one call, and "slow" for the total
+        self.exceeded: Any = None  # "busy" for the limit of one call, and "slow" for the total
         self._call: FrameType | None = None
         self._call_start = 0
+        self.open_accounts()
+
+    def open_accounts(self) -> None:
+        """An iterator is spent once Python has failed to call its source, as at the limit of recursion."""
         accounts = {
             f"__{charge}_steps__": chain.from_iterable(iter(partial(self._portion, charge), None)) for charge in CHARGES
         }

@@ -8,8 +8,10 @@ from collections.abc import Container, Iterator
 from types import CodeType
 from typing import Any
 
+from autograder.assignment.solution import top_level_name
+
 # An annotation that names something missing should not cost the function that it annotates.
-FLAGS = __future__.annotations.compiler_flag
+FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT  # as in a notebook
 STEP = "__step__"  # what the inserted code calls; see steps.py
 OUTPUT_FUNCTIONS = {"print", "pprint", "write", "flush", "debug", "info", "warning"}
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -35,6 +37,17 @@ def functions_in(tree: ast.Module) -> Iterator[tuple[str, ast.ClassDef | None, F
             yield node.name, None, node
         elif isinstance(node, ast.ClassDef):
             yield from ((f"{node.name}.{each.name}", node, each) for each in node.body if isinstance(each, Function))
+
+
+def as_function(tree: Any) -> Any:
+    """Let a file's top level be edited as a function without parameters is."""
+    vars(tree).update(args=ast.arguments([], [], None, [], [], None, []), decorator_list=[], lineno=1, end_lineno=0)
+    return tree
+
+
+def editables_in(tree: ast.Module, file: str) -> Iterator[tuple[str, ast.ClassDef | None, Function]]:
+    yield from functions_in(tree)
+    yield top_level_name(file), None, as_function(tree)
 
 
 def called_name(call: ast.Call) -> str:

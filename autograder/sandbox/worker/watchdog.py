@@ -8,10 +8,10 @@ import faulthandler
 import signal
 import sys
 import threading
-import time
 import traceback
 from collections.abc import Callable, Container, Iterable
-from time import sleep  # student code may replace time.sleep
+from itertools import takewhile
+from time import process_time, sleep  # student code may replace those of `time`
 from types import FrameType
 from typing import Any
 
@@ -19,6 +19,7 @@ from autograder.sandbox.orders import CLOCK_MARGIN
 from autograder.sandbox.wire import Frames, clipped
 
 TICK = 0.05
+MOST_IMPORTING = 30  # seconds
 WAITING_SHARE = 0.02  # a call that uses less of the CPU than this is asleep, even on a very busy machine
 
 
@@ -37,6 +38,11 @@ class Watchdog:
         self._main = threading.get_ident()
         self._memory_used = memory_used
         self._is_started = False
+        self._importing = 0.0  # seconds of the CPU
+
+    def cpu_seconds(self) -> float:
+        """Without the time that libraries took to import their own modules, which some do at their first use."""
+        return process_time() - self._importing
 
     def start(self) -> None:
         faulthandler.enable(2)
@@ -61,17 +67,26 @@ class Watchdog:
         if self._memory_used and self._memory_used() > self.memory_limit:
             self._give_up("memory", frames)
 
+    def _is_importing(self, stack: list[tuple[FrameType, int]]) -> bool:
+        files = (frame.f_code.co_filename for frame, _ in reversed(stack))
+        inside = takewhile(lambda file: file not in self.filenames, files)
+        return self._importing < MOST_IMPORTING and "<frozen importlib._bootstrap>" in inside
+
     def _watch(self) -> None:
-        call, call_start, waited = None, 0.0, 0.0
+        call, call_start, waited, before = None, 0.0, 0.0, 0.0
         while True:
             self._wind_backstop()
             sleep(TICK)
+            spent, before = process_time() - before, process_time()
             if not self.watching:
                 call = None
                 continue
             stack = list(traceback.walk_stack(sys._current_frames()[self._main]))[::-1]
             outermost = next((frame for frame, _ in stack if frame.f_code.co_filename in self.filenames), None)
-            now = time.process_time()
+            if self._is_importing(stack):
+                self._importing += spent
+                waited = 0.0
+            now = self.cpu_seconds()
             if outermost is not call or call is None:
                 call, call_start, waited = outermost, now, 0.0
             waited += TICK

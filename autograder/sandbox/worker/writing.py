@@ -36,6 +36,11 @@ class Scratch:
         self._folder = os.path.realpath(os.getcwd())
         self._copies: dict[str, str] = {}  # by the path of the original
 
+    def return_to(self) -> None:
+        """For a worker that is used again."""
+        os.chdir(self._folder)
+        self._copies.clear()
+
     def redirect_writes(self) -> None:
         """Have `open` write to a copy of any file elsewhere, so that a log at an absolute path costs nothing."""
         usual_open = io.open
