@@ -6,18 +6,21 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, Protocol, Self
 
 import msgspec
 import numpy as np
 
 from autograder.assignment.rubric import Limits
 from autograder.errors import Crashed, Failure, OutOfTime
+from autograder.files import put_file
 from autograder.sandbox.connection import Connection
 from autograder.sandbox.hosts import Host
+from autograder.sandbox.mirrors import as_reported
 from autograder.sandbox.program import Program
 from autograder.sandbox.remote import Student
-from autograder.sandbox.requests import Forget, Request, UseStandIn
+from autograder.sandbox.requests import Request, UseStandIn
 
 REFERENCE_LIMITS = Limits(call_seconds=5, check_seconds=60)  # whatever the rubric allows students
 
@@ -38,12 +41,14 @@ class RunConfig:
     reference: Program | None = None
     digest: str = ""  # of the upload as it was sent, which chooses its fresh inputs
     stand_ins: dict[str, Any] = field(default_factory=dict)  # by the function that each answers for
+    reusing: bool = False  # a worker that has served another check will do
+    data: dict[str, Path] = field(default_factory=dict)  # files for the worker, besides the template's
     long_runs_program: Program | None = None  # for the `workers` fixture, in place of `program`
 
     def for_reference(self) -> "RunConfig":
         assert self.reference is not None
         limits = msgspec.structs.replace(REFERENCE_LIMITS, memory_mb=max(self.limits.memory_mb, Limits().memory_mb))
-        return replace(self, program=self.reference, limits=limits, stand_ins={})
+        return replace(self, program=self.reference, limits=limits, stand_ins={}, reusing=True)
 
     def for_long_runs(self) -> "RunConfig":
         return replace(self, program=self.long_runs_program or self.program)
@@ -56,13 +61,20 @@ def derived_seed(*sources: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(sources).encode()).digest()[:4]) >> 1
 
 
+class Surroundings(Protocol):
+    """What a check has changed around itself, which a worker must feel too."""
+
+    def request(self, session: "Session", request: Request) -> Any: ...
+
+
 class Session:
-    """One fresh worker."""
+    """One worker, with the program loaded anew."""
 
     def __init__(self, config: RunConfig) -> None:
         self.config = config
         self.answered: set[str] = set()  # stand-ins that student code really called
         self.connection: Connection | None = None
+        self.surroundings: Surroundings | None = None
         self._reference: Student | None = None
         self._cleanup = ExitStack()
 
@@ -77,19 +89,22 @@ class Session:
         return self.connection.printed if self.connection else ""
 
     def request(self, request: Request) -> Any:
-        return (self.connection or self._connect()).request(request)
+        if self.surroundings:
+            return self.surroundings.request(self, request)
+        return self.connect().request(request)
 
     def start_input(self) -> None:
-        """What was printed and kept for earlier inputs no longer matters."""
         if self.connection:
-            if self.connection.has_handles:
-                self.request(Forget())
-            self.connection.printed, self.connection.has_handles = "", False
+            self.connection.forget()
 
-    def _connect(self) -> Connection:
+    def connect(self) -> Connection:
+        if self.connection:
+            return self.connection
         config = self.config
-        worker = Connection(config.host, config.program, config.limits, config.deadline)
-        self.connection, worker.owner = self._cleanup.enter_context(worker), self
+        worker = Connection(config.host, config.program, config.limits, config.deadline, reusing=config.reusing)
+        for name, path in config.data.items():
+            put_file(path, worker.process.folder / name)
+        self.connection, worker.values.owner = self._cleanup.enter_context(worker), self
         worker.request(config.program.load(config.seed))
         worker.printed = ""
         for function in config.stand_ins:
@@ -115,7 +130,7 @@ class ReferenceSession(Session):
         except OutOfTime:
             raise
         except Crashed as crash:
-            crash.by_reference = True
+            as_reported(crash).by_reference = True  # type: ignore[attr-defined]
             raise
         except Failure as failure:
             raise BrokenReference(failure.message) from None
@@ -139,7 +154,7 @@ class WorkerPool:
         total = self._config.limits.learning_seconds
         if (seconds := (total - self._spent) / len(inputs)) <= 0:
             raise OutOfTime(f"Your code is too slow: this check ran past its limit of {total:g} s.")
-        config = self._config.with_limits(check_seconds=seconds)
+        config = replace(self._config.with_limits(check_seconds=seconds), reusing=False)
 
         def run_one(item: T, number: int) -> tuple[R | Failure, float, str]:
             with self._slots, Session(replace(config, seed=derived_seed(config.seed, number))) as session:
