@@ -1,11 +1,12 @@
-"""All that uses a private part of pytest, Hypothesis or NumPy. If one has changed, grading stops and says which.
+"""All that uses a private part of pytest, Hypothesis, NumPy or PyTorch.
 
-Each library is imported only when it is needed, since a worker has no use for the first two.
+If one has changed, grading stops and says which. Each library is imported only when it is needed.
 """
 
 import ast
 import importlib
 import random
+import sys
 from collections.abc import Callable
 from types import CodeType
 from typing import Any, NamedTuple
@@ -27,7 +28,7 @@ def _private(owner: Any, name: str) -> Any:
     try:
         return getattr(importlib.import_module(owner) if isinstance(owner, str) else owner, name)
     except (ImportError, AttributeError):
-        where = owner if isinstance(owner, str) else "Hypothesis"
+        where = owner if isinstance(owner, str) else type(owner).__module__.partition(".")[0]
         raise CannotGrade(
             f"The grader needs {name} of {where}, which the installed release lacks. "
             "Install the releases that requirements.txt names."
@@ -50,10 +51,15 @@ def compile_with_assertions(source: bytes, path: str) -> CodeType:
 
 def _explain_comparison(operator: str, left: object, right: object) -> str | None:
     util = "_pytest.assertion.util"
-    style = {"verbose": 0, "highlighter": _private(util, "dummy_highlighter"), "assertion_text_diff_style": "ndiff"}
+    is_output = isinstance(left, str) and isinstance(right, str) and "\n" in left + right  # so no line is skipped
+    style = {
+        "verbose": int(is_output),
+        "highlighter": _private(util, "dummy_highlighter"),
+        "assertion_text_diff_style": "ndiff",
+    }
     explanation = _private(util, "assertrepr_compare")(operator, left, right, **style)
     lines = [line for line in explanation if not line.startswith("Use -v")]
-    return "\n~".join(line.replace("\n", "\\n") for line in lines[:20]).replace("%", "%%") or None
+    return "\n~".join(line.replace("\n", "\\n") for line in lines[: 60 if is_output else 20]).replace("%", "%%") or None
 
 
 def given_of(test: Any) -> Given:
@@ -90,3 +96,24 @@ def draw_once(strategies: dict[str, Any], chance: random.Random) -> dict[str, An
 def seed_default_generators(seed: int) -> None:
     """Make `np.random.default_rng()` repeatable, by replacing its source of entropy."""
     _replace("numpy.random.bit_generator", "randbits", random.Random(seed).getrandbits)
+
+
+def import_what_is_lazy() -> None:
+    """PyTorch imports this when the first optimiser is made, which would cost every worker seconds."""
+    if "torch" in sys.modules:
+        _private("torch._dynamo", "disable")
+
+
+class OwnFixture(NamedTuple):
+    name: str
+    function: Callable[..., Any]
+    params: tuple[Any, ...] | None
+    is_automatic: bool
+
+
+def fixture_of(value: Any) -> OwnFixture | None:
+    """Return what `pytest.fixture` says of it, if it is one."""
+    if type(value).__module__ != "_pytest.fixtures" or not callable(value):
+        return None
+    marker = _private(value, "_fixture_function_marker")
+    return OwnFixture(value.name, _private(value, "_fixture_function"), marker.params, marker.autouse)

@@ -1,6 +1,9 @@
 """Made-up checks and outcomes, for the tests that start no process."""
 
+from pathlib import Path
+
 from autograder.assignment.checks import Check
+from autograder.assignment.collecting import CheckFile
 from autograder.errors import Absent, Failure
 from autograder.faults import Edit
 from autograder.running.outcomes import Case, Counterexample, Outcome
@@ -16,15 +19,10 @@ def check(name, points=1.0, needs=()):
         title=name,
         hidden="hidden" in name,
         weight=1,
-        function=print,
+        file=CheckFile(Path(), "checks.public", (), False, False),
+        name=name,
         fixtures=fixtures,
-        parameters=({},),
-        strategies={},
-        cases=0,
-        examples=(),
-        patience=1,
         needs=needs,
-        leaderboard=None,
         max_score=points,
     )
 

@@ -166,7 +166,7 @@ def test_it_passes_and_fails_as_under_pytest_for_each_student_in_turn(name, grad
     assert re.search(says, wrong.message, re.MULTILINE), wrong.message
 
 
-@pytest.mark.parametrize("body", ["student.pull(1); 1 / 0", "student.pull(lambda: 1)", "pytest.skip()"])
+@pytest.mark.parametrize("body", ["student.pull(1); 1 / 0", "student.pull(x for x in [1])", "pytest.skip()"])
 def test_a_broken_check_is_a_fault_and_not_the_students(body, tmp_path):
     assignment = course_with(tmp_path, as_test("a", "(student)", body)).load("hw")
     with open_host(assignment, confined=False) as host:
@@ -182,10 +182,8 @@ PARTS = (
 @pytest.mark.parametrize(
     ("public", "definition", "says"),
     [
-        ("def test_a(student): pass", DEFINITION, r"public.py, line 6: test_a needs a docstring"),
-        (as_test("a", "(student, tmp_path)", "pass"), DEFINITION, r"public.py, line 7: test_a asks for 'tmp_path'"),
+        (as_test("a", "(student, caplog)", "pass"), DEFINITION, r"public.py, line 7: test_a asks for 'caplog'"),
         (as_test("a", "(student, reference)", "pass"), DEFINITION, r"public.py, line 7: .* which a kit doesn't have"),
-        (as_test("a", "()", "pass"), DEFINITION, r"public.py, line 7: .* any upload would pass"),
         (
             as_test("a", "(student)", "pass", "@visibility('hidden')"),
             DEFINITION,
@@ -198,7 +196,6 @@ PARTS = (
         ),
         (as_test("a", "(workers)", "pass", "@needs('z')"), DEFINITION, r"public.py, line 7: it needs 'z'"),
         (PLAIN + as_test("c", "(student)", "pass", "@number('a-b')"), DEFINITION, r"line 11: .* already called 'a-b'"),
-        ("class TestA:\n    def test_a(self): pass", DEFINITION, r"public.py, line 6: checks are plain functions"),
         ("@driver\ndef run(module): pass", DEFINITION, r"public.py, line 6: .* checks/drivers.py"),
         ("def test_a(:", DEFINITION, r"public.py, line 6: invalid syntax"),
         (PLAIN, DEFINITION.replace("'testbed'", "'testbed.py'"), r'__init__.py, line 2: .* write "testbed"'),

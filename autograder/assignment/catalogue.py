@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import msgspec
 
 from autograder.assignment.definition import LoadedAssignment
+from autograder.assignment.handing_in import solution_code
 from autograder.assignment.importing import FOLDERS, refuse
 from autograder.assignment.rubric import Rubric, read_toml
 from autograder.errors import CannotGrade
@@ -21,23 +22,31 @@ class Mistake(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     like_a_stub: bool = False  # it behaves as no work does, so it is a slip only if one edit mends it
     long_checks: tuple[str, ...] = ()  # those that must catch it too; `validate` runs no other long check on it
 
-    def with_edits_of(self, other: "Mistake", solution: Path) -> bytes | None:
-        """The solution with both mistakes, unless they edit the same text."""
-        text = self.applied_to(solution).decode()
-        for old, new in other.edits:
-            if text.count(old) != 1 or any(old in mine or mine in old for edit in self.edits for mine in edit if mine):
-                return None
-            text = text.replace(old, new)
-        return text.encode()
-
     def applied_to(self, solution: Path) -> bytes:
-        text = solution.read_text(encoding="utf-8-sig")
-        for old, new in self.edits:
-            if text.count(old) != 1:
-                problem = f"{self.id} edits {old!r}, which {solution.name} has {text.count(old)} times."
-                refuse(solution.with_name("mistakes.toml"), f"[{self.id}]", problem)
-            text = text.replace(old, new)
-        return text.encode()
+        return _edited({solution.name: solution_code(solution)}, self, solution.parent)[solution.name].encode()
+
+
+def with_mistakes(
+    assignment: LoadedAssignment, mistake: Mistake, other: Mistake | None = None
+) -> dict[str, bytes] | None:
+    """Return the solution's files with the mistake, or with both unless they edit the same text."""
+    folder = assignment.private_dir
+    texts = _edited({each.file: solution_code(folder / each.path) for each in assignment.files}, mistake, folder)
+    for old, new in other.edits if other else ():
+        overlaps = any(old in mine or mine in old for edit in mistake.edits for mine in edit if mine)
+        if overlaps or sum(text.count(old) for text in texts.values()) != 1:
+            return None
+        texts = {file: text.replace(old, new) for file, text in texts.items()}
+    return {file: text.encode() for file, text in texts.items()}
+
+
+def _edited(texts: dict[str, str], mistake: Mistake, folder: Path) -> dict[str, str]:
+    for old, new in mistake.edits:
+        if (count := sum(text.count(old) for text in texts.values())) != 1:
+            problem = f"{mistake.id} edits {old!r}, which {' and '.join(texts)} has {count} times."
+            refuse(folder / "mistakes.toml", f"[{mistake.id}]", problem)
+        texts = {file: text.replace(old, new) for file, text in texts.items()}
+    return texts
 
 
 def load_mistakes(assignment: LoadedAssignment) -> list[Mistake]:

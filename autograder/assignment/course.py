@@ -6,13 +6,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from autograder.assignment.checks import find_tests
-from autograder.assignment.definition import Assignment, LoadedAssignment, Part
+import msgspec
+
+from autograder.assignment.collecting import find_tests, test_files
+from autograder.assignment.definition import Assignment, HandIn, LoadedAssignment, Part
+from autograder.assignment.handing_in import marked_files, read_hand_in, solution_code
 from autograder.assignment.importing import FOLDERS, refuse
+from autograder.assignment.libraries import importable_names
 from autograder.assignment.rubric import first_rubric, read_toml
-from autograder.assignment.solution import BEGIN, END, REGION, marked_functions, with_regions_cut
 from autograder.errors import CannotGrade
-from autograder.files import ROOT, is_clutter
+from autograder.files import ROOT, is_clutter, paths_under
 
 PUBLIC, PRIVATE = "student_template", "reference"
 KIT_FILE = "checks/kit.toml"  # what `build` tells a kit of the private folder
@@ -44,29 +47,31 @@ class Course:
         if folder is None:
             raise CannotGrade(f"There is no assignment '{name}'. Choose from {', '.join(self.folders())}.")
         template_dir, reference_dir = self.root / PUBLIC / folder, self.root / PRIVATE / folder
-        if not (template_dir / "checks" / "public.py").exists():
-            raise CannotGrade(f"{template_dir / 'checks' / 'public.py'} is missing. It holds the visible checks.")
         FOLDERS.enter(template_dir, reference_dir)
+        if not test_files(template_dir, reference_dir):
+            raise CannotGrade(f"{template_dir / 'checks' / 'public.py'} is missing. It holds the visible checks.")
         declared = _declared(template_dir)
-        upload = declared.upload or _marked_file(reference_dir)
-        solution = _read_solution(reference_dir / upload)
+        paths = [declared.upload] if isinstance(declared.upload, str) and declared.upload else declared.upload
+        files = tuple(read_hand_in(reference_dir, path) for path in paths or marked_files(reference_dir))
         weights: dict[str, float] = {}
         rubric_file = reference_dir / "rubric.toml"
         settings = read_toml(rubric_file) if rubric_file.exists() else {}
         if not declared.parts or not declared.parts.keys() <= set(settings.get("points", ())):
-            for test in find_tests(reference_dir):
+            for test in find_tests(template_dir, reference_dir, files):
                 weights[test.part] = weights.get(test.part, 0) + test.weight
-        parts = declared.parts or _parts_named(list(weights), solution)
+        parts = declared.parts or _parts_named(list(weights), files)
         # With no seed of its own, the hidden inputs depend on the one secret that every assignment has.
-        seed = int.from_bytes(hashlib.sha256(solution.encode()).digest()[:7])
+        code = "\n".join(solution_code(reference_dir / each.path) for each in files)
+        seed = int.from_bytes(hashlib.sha256(code.encode()).digest()[:7])
         given = {"points": {part: weights.get(part, 1) for part in parts}, "seed": seed}
         return LoadedAssignment(
-            **vars(replace(declared, upload=upload, parts=parts)),
+            **vars(replace(declared, upload=files[0].path, parts=parts, preload=_preload(declared, code))),
             name=folder.replace("_", "-"),
+            files=files,
+            given_files=_given_files(template_dir, declared, files),
             course_dir=self.root,
             template_dir=template_dir,
             reference_dir=reference_dir,
-            blank=with_regions_cut(solution),
             defaults=first_rubric(declared.rubric_type, given, settings, rubric_file),
             hidden_weights={},
         )
@@ -75,49 +80,49 @@ class Course:
 def load_kit(folder: Path) -> LoadedAssignment:
     FOLDERS.enter(folder, None)
     declared, built = _declared(folder), read_toml(folder / KIT_FILE)
-    points = built["rubric"]["points"]
-    parts = declared.parts or _parts_named(list(points), built["blank"])
+    points, files = built["rubric"]["points"], msgspec.convert(built["files"], tuple[HandIn, ...])
+    parts = declared.parts or _parts_named(list(points), files)
     return LoadedAssignment(
-        **vars(replace(declared, upload=built["upload"], parts=parts)),
+        **vars(replace(declared, upload=files[0].path, parts=parts, preload=tuple(built["preload"]))),
         name=built["name"],
+        files=files,
+        given_files=tuple(name for name in built["given_files"] if (folder / name).exists()),
         course_dir=folder,
         template_dir=folder,
         reference_dir=None,
-        blank=built["blank"],
         defaults=first_rubric(declared.rubric_type, {"points": points}, built["rubric"], folder / KIT_FILE),
         hidden_weights=built["hidden_weights"],
     )
 
 
-def _parts_named(names: list[str], solution: str) -> dict[str, Part]:
-    functions = tuple(dict.fromkeys(filter(None, marked_functions(solution).values())))
-    return {name: Part(name.capitalize(), functions) for name in names}
+def _parts_named(names: list[str], files: tuple[HandIn, ...]) -> dict[str, Part]:
+    functions = tuple(dict.fromkeys(name for each in files for name in each.functions))
+    return {name: Part(name.replace("_", " ").capitalize(), functions) for name in names}
 
 
-def _marked_file(reference_dir: Path) -> str:
-    marked = [path.name for path in sorted(reference_dir.glob("*.py")) if BEGIN.encode() in path.read_bytes()]
-    if len(marked) != 1:
-        found = " and ".join(marked) or "none"
-        raise CannotGrade(f"{reference_dir} should have one solution with `{BEGIN}` in it, but has {found}.")
-    return marked[0]
+def _preload(declared: Assignment, solution: str) -> tuple[str, ...]:
+    """By default, what the solution imports of the assignment's libraries. No worker could afford to itself."""
+    if declared.preload or not declared.libraries:
+        return declared.preload
+    allowed, imported = importable_names(declared.libraries), re.findall(r"(?m)^\s*(?:from|import) ([\w.]+)", solution)
+    return tuple(dict.fromkeys(module for module in imported if module.partition(".")[0] in allowed))
 
 
-def _read_solution(path: Path) -> str:
-    try:
-        solution = path.read_text(encoding="utf-8-sig")
-        functions = marked_functions(solution)
-    except SyntaxError as error:
-        raise CannotGrade(f"{path}, line {error.lineno}: {error.msg}") from None
-    except (OSError, ValueError) as error:
-        raise CannotGrade(f"The solution {path} can't be read: {error}") from None
-    if not functions or not len(REGION.findall(solution)) == solution.count(BEGIN) == solution.count(END):
-        refuse(path, BEGIN, f"what students write must lie between `{BEGIN}` and `{END}`, each on a line of its own.")
-    return solution
+def _given_files(template_dir: Path, declared: Assignment, files: tuple[HandIn, ...]) -> tuple[str, ...]:
+    """Where `support` names some modules, the others are the kit's own scripts."""
+    not_given = {"TASKS.md", "README.md", *(name for each in files for name in (each.path, each.file))}
+    packages = {*declared.support, *(each.path.partition("/")[0] for each in files)}
+    return tuple(
+        name
+        for name in paths_under(template_dir, leaving_out=("checks", "tests"))
+        if name not in not_given
+        and (not declared.support or not name.endswith(".py") or name.partition("/")[0].removesuffix(".py") in packages)
+    )
 
 
 def _declared(template_dir: Path) -> Assignment:
     path = template_dir / "checks" / "__init__.py"
-    declared = getattr(FOLDERS.load("checks"), "ASSIGNMENT", Assignment())
+    declared = getattr(FOLDERS.load("checks") if path.exists() else None, "ASSIGNMENT", Assignment())
     if not isinstance(declared, Assignment):
         refuse(path, "ASSIGNMENT", "ASSIGNMENT should be an autograder.Assignment.")
     holders: list[Any] = [declared, *declared.parts.values()]

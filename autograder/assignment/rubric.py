@@ -3,7 +3,7 @@
 import tomllib
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -12,6 +12,7 @@ from autograder.errors import CannotGrade
 
 Seed = Annotated[int, msgspec.Meta(ge=0)]
 Visibility = Literal["visible", "hidden", "after_due_date", "after_published"]
+VISIBILITIES = get_args(Visibility)
 DAY, MOST_POINTS = 86_400, 1_000_000
 
 
