@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NoReturn
 
 import click
+from msgspec.structs import replace
 
 from autograder.assignment.checks import load_checks, select
 from autograder.assignment.course import load_kit
@@ -22,13 +23,21 @@ if TYPE_CHECKING:
     from autograder.grader import Grader
 
 LOOK_EVERY = 0.015  # seconds
+NOT_THE_STUDENTS = ("autograder", "checks", "tests")
+ZIP_PYTHON = (3, 12)
 
 
 def kit_upload(assignment: LoadedAssignment) -> Upload:
     """What Gradescope would make of the student's files in this folder."""
-    upload = receive(assignment, _own_files())
-    if helpers := [source.name for source in upload.sources[1:] if not source.notebook]:
-        return Upload(upload.sources, (*upload.notes, f"Your code imports {', '.join(helpers)}. Upload that too."))
+    upload = receive(
+        assignment, (each for each in entries_at(ROOT, leaving_out=NOT_THE_STUDENTS) if each.path.suffix != ".zip")
+    )
+    expected = [each.file for each in assignment.files]
+    if sys.version_info[:2] > ZIP_PYTHON:
+        newer = "This is Python {}.{}, and Gradescope has {}.{}. What only the newer one has will fail there."
+        upload = replace(upload, notes=(*upload.notes, newer.format(*sys.version_info[:2], *ZIP_PYTHON)))
+    if helpers := [source.name for source in upload.sources if not source.notebook and source.name not in expected]:
+        return replace(upload, notes=(*upload.notes, f"Your code imports {', '.join(helpers)}. Upload that too."))
     return upload
 
 
@@ -96,12 +105,12 @@ def _saved_state() -> list[tuple[str, int, int]]:
 
 
 def _own_files() -> Iterator[Entry]:
-    return filter(is_code, entries_at(ROOT, leaving_out=("autograder", "checks")))
+    return filter(is_code, entries_at(ROOT, leaving_out=NOT_THE_STUDENTS))
 
 
 def _list(assignment: LoadedAssignment, prefixes: tuple[str, ...]) -> int:
     checks = load_checks(assignment, assignment.defaults)
-    width = max(len(check.id) for check in checks) + 1
+    width = max((len(check.id) for check in checks), default=0) + 1
     for check in select(checks, prefixes):
         click.echo(f"{check.id:<{width}}{check.max_score:>5g}  {check.title}")
     for name, script in assignment.helpers.items():

@@ -85,4 +85,4 @@ def test_only_the_modules_that_are_imported_come_along(tmp_path):
 def test_a_notebook_can_write_the_solution_and_its_helpers(tmp_path):
     cells = ["%%writefile mine.py\nx = 1", "%%writefile toy.py\n" + RIGHT, "!python toy.py"]
     own, helper = received(tmp_path, {"hw.ipynb": notebook(*cells)}).sources
-    assert RIGHT.encode() in own.data and (helper.name, helper.data) == ("mine.py", b"\nx = 1")
+    assert RIGHT.encode() in own.data and (helper.name, helper.data) == ("mine.py", b"\nx = 1\n")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograder.assignment.definition import LoadedAssignment
-from autograder.assignment.solution import BEGIN, END, marked_functions
+from autograder.assignment.solution import BEGIN, END
 from autograder.repair.mismatches import spelling
 from autograder.submission.upload import Source
 
@@ -37,7 +37,9 @@ class Fingerprinter:
         ]
         trees = [ast.parse(starter) for starter in starters]
         self._interface = {name for tree in trees for name in _defined_names(tree)}
-        to_write = {spelling(name.rpartition(".")[2]) for name in marked_functions(assignment.blank).values()}
+        to_write = {
+            spelling(name.rpartition(".")[2]) for name in (name for each in assignment.files for name in each.functions)
+        }
         functions = [function for tree in trees for function in _functions(tree)]
         self._given_functions = {spelling(each.name) for each in functions} - to_write
         self._to_write = to_write

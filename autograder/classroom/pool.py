@@ -19,6 +19,7 @@ from rich.progress import track
 
 from autograder.assignment.course import Course
 from autograder.assignment.definition import LoadedAssignment
+from autograder.assignment.importing import FOLDERS
 from autograder.assignment.rubric import Rubric
 from autograder.errors import CannotGrade
 from autograder.reports.terminal import open_console
@@ -36,7 +37,8 @@ _grader: "Grader | None" = None  # this job's
 class Task:
     upload: Upload
     only: Sequence[str] = ()  # prefixes of the checks to run
-    seed: int | None = None  # in place of both of the rubric's; the failures are then not looked into
+    seed: int | None = None  # in place of both of the rubric's
+    explaining: bool = True  # whether failures are looked into
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,8 @@ def _in_pool[Key](job: Job, waiting: Iterator[tuple[Key, Task]], jobs: int) -> I
     try:
         while True:
             for key, task in islice(waiting, jobs + 1 - len(running)):
-                running[pool.submit(_grade, job, task)] = key
+                with FOLDERS.hidden():
+                    running[pool.submit(_grade, job, task)] = key
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -106,7 +109,7 @@ def _grade(job: Job, task: Task) -> Grade:
         rubric = msgspec.structs.replace(_grader.rubric, seed=task.seed, public_seed=task.seed)
         _grader = type(_grader)(_grader.assignment, rubric, _grader.host, concurrency=1)
     try:
-        return _grader.grade(task.upload, task.only, explaining=task.seed is None)
+        return _grader.grade(task.upload, task.only, explaining=task.explaining)
     except Exception:
         traceback.print_exc()
         grade = _grader.nothing_run("fault", "The grader itself went wrong.")

@@ -119,7 +119,7 @@ def _is_class(assignment: LoadedAssignment, files: list[Entry]) -> bool:
     """Several solutions side by side. Beside one that is named as asked, others are one student's drafts."""
     if any(_is_metadata(file, 1) for file in files) or from_download(files)[0]:
         return True
-    if any(str(file.path) == assignment.upload for file in files):
+    if any(str(file.path) in (each.path, Path(each.path).name) for file in files for each in assignment.files):
         return False
     return len({file.path.parts[0] for file in files if is_solution(assignment, file)}) > 1
 

@@ -11,6 +11,10 @@ class Source(msgspec.Struct, frozen=True):
     notebook: str = ""  # the one that it came from
     cells: tuple[tuple[int, int], ...] = ()  # each code cell's first line here, and its place in the notebook
 
+    @property
+    def shown_name(self) -> str:
+        return self.notebook or self.name
+
     def line(self, number: int) -> str:
         lines = self.data.splitlines()
         text = lines[number - 1] if 0 < number <= len(lines) else b""
@@ -24,13 +28,18 @@ class Source(msgspec.Struct, frozen=True):
         return f"cell {cell}, line {number - first + 1}"
 
 
-class Upload(msgspec.Struct, frozen=True):
+class Upload(msgspec.Struct, frozen=True, omit_defaults=True):
     """The sources to grade, the solution first, or why there are none."""
 
     sources: tuple[Source, ...] = ()
     notes: tuple[str, ...] = ()
     refusal: str = ""
     has_link: bool = False  # which may be why it was refused
+    extras: tuple[Source, ...] = ()  # the files that are no code, and that a check names
 
     def with_solution(self, data: bytes) -> "Upload":
-        return Upload((Source(self.sources[0].name, data), *self.sources[1:]))
+        return self.with_files({self.sources[0].name: data})
+
+    def with_files(self, files: dict[str, bytes]) -> "Upload":
+        sources = [Source(each.name, files[each.name]) if each.name in files else each for each in self.sources]
+        return Upload(tuple(sources), extras=self.extras)
