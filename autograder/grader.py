@@ -9,7 +9,7 @@ from autograder.assignment.checks import Check, load_checks, select
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.importing import FOLDERS
 from autograder.assignment.rubric import Limits, Rubric
-from autograder.errors import CannotConfine, CannotGrade, Failure, HostTrouble, Refusal
+from autograder.errors import CannotGrade, HostTrouble, Refusal
 from autograder.feedback.examples import Example, example_of
 from autograder.feedback.explaining import Explainer, Explanation, plain_explanation
 from autograder.feedback.results import bare_result, result_of
@@ -17,17 +17,17 @@ from autograder.repair.diagnosis import Diagnosis
 from autograder.repair.isolation import Isolation, isolate
 from autograder.repair.laboratory import WorkerLaboratory
 from autograder.repair.mismatches import edition_note, spelling
-from autograder.results import Grade, Status, printable
+from autograder.results import PARTIAL, CheckResult, Grade, Status, printable
 from autograder.running.outcomes import Outcome, failures
 from autograder.running.runner import Runner
 from autograder.running.schedule import Schedule
+from autograder.running.surroundings import Stage
 from autograder.running.trial import Progress
 from autograder.sandbox.clock import CLOCK
-from autograder.sandbox.connection import Connection
 from autograder.sandbox.hosts import Host, usable_cores
 from autograder.sandbox.loading import compiled, prepare
 from autograder.sandbox.program import Program
-from autograder.sandbox.requests import TryBreaches
+from autograder.sandbox.proving import prove_confinement
 from autograder.sandbox.sessions import RunConfig
 from autograder.scoring.grades import scored
 from autograder.submission.intake import reference_upload
@@ -67,21 +67,26 @@ class Grader:
         self._all_checks = load_checks(assignment, rubric)
         self.checks = select(self._all_checks, ())
         self._concurrency = concurrency or min(usable_cores(), MAX_CONCURRENCY)
-        self.runner = Runner(rubric, self._concurrency)
+        is_plain = assignment.concurrent and not any(each.imports or "script" in each.fixtures for each in self.checks)
+        stage = None if is_plain else Stage(assignment, host.secrets or ())
+        self._loaded = _loaded_files(assignment, self._all_checks)
+        self.runner = Runner(rubric, self._concurrency, stage)
         self._reference: Program | None = None
         if host.secrets is not None:
-            self._prove_confinement()
+            prove_confinement(assignment, host)
         if assignment.reference_dir is None:
             self.diagnosis = Diagnosis(assignment, self.runner, None)
             return
         try:
-            self._reference = compiled(host, Program(reference_upload(assignment).sources, trusted=True), Limits())
+            upload = reference_upload(assignment)
+            solution = Program(upload.sources, trusted=True, loaded=self._loaded, extras=upload.extras)
+            self._reference = compiled(host, solution, Limits())
         except Refusal as refusal:
             raise CannotGrade(f"The reference solution is broken. {refusal}") from None
         if errors := self._reference.compiled.syntax_errors:
             raise CannotGrade(f"The reference solution is broken. {errors[0]}")
-        as_reference = RunConfig(host, self._reference, rubric.limits, reference=self._reference).for_reference()
-        self.diagnosis = Diagnosis(assignment, self.runner, as_reference)
+        self.as_solution = RunConfig(host, self._reference, rubric.limits, reference=self._reference)
+        self.diagnosis = Diagnosis(assignment, self.runner, self.as_solution.for_reference())
         expect_known_mistakes(assignment, rubric)
         if tight := rubric.limits.tighter_than(assignment.defaults.limits):
             self.prove_reference(f"The rubric's {' or '.join(tight)} is too low. ")
@@ -126,7 +131,7 @@ class Grader:
 
     def prove_reference(self, reason: str = "") -> None:
         grade = self.grade(reference_upload(self.assignment))
-        if wrong := [check for check in grade.checks if check.status != "passed"]:
+        if wrong := shortcomings(grade):
             cause = "\n".join([*grade.notes, grade.refusal or f"{wrong[0].id}: {wrong[0].message}"])
             raise CannotGrade(f"{reason}Here the reference scores {grade.score:g}, not {grade.max_score:g}.\n{cause}")
 
@@ -134,6 +139,7 @@ class Grader:
         self, upload: Upload, only: Sequence[str], progress: Progress, seconds: float, explaining: bool
     ) -> GradeDetails:
         selected, start = select(self._all_checks, only), CLOCK.now()
+        self.host.end_idle()
         program = self._load(upload, start + seconds / 2)
         schedule = Schedule(self.assignment, self.runner, self._concurrency, progress)
         phases: list[Phase] = []
@@ -141,7 +147,7 @@ class Grader:
         for share in (VISIBLE_SHARE, 1.0):
             deadline, digest = start + share * seconds, program.compiled.digest
             config = RunConfig(
-                self.host, program, self.rubric.limits, deadline, reference=self._reference, digest=digest
+                self.host, program, self.rubric.limits, deadline, reference=self._reference, digest=digest, reusing=True
             )
             phases.append(self._phase(schedule, selected, config, phases[0] if phases else None, explaining))
         visible, final = phases
@@ -151,11 +157,15 @@ class Grader:
             else bare_result(check, "skipped", "Not selected.")
             for check in self.checks
         ]
-        edition = edition_note(self.assignment, program) if failures(visible.state.unaided) else ""
+        notes = [*upload.notes, *program.notes]
+        if failures(visible.state.unaided):
+            notes = [edition_note(self.assignment, program), *program.compiled.rebindings, *notes]
+        elif any(source.notebook for source in upload.sources):  # whose cells often try things out
+            notes = list(upload.notes)
         grade = Grade(
             assignment=self.assignment.name,
             checks=results,
-            notes=[printable(note) for note in (edition, *upload.notes, *program.notes) if note],
+            notes=[printable(note) for note in notes if note],
             syntax_errors=list(map(printable, program.compiled.syntax_errors[:MOST_SYNTAX_ERRORS])),
             findings=[phase.state.findings for phase in phases],
         )
@@ -195,20 +205,35 @@ class Grader:
         if upload.refusal:
             raise Refusal(upload.refusal)
         wanted = self.assignment.definitions
-        program = prepare(self.host, Program(upload.sources, answers=tuple(wanted)), self.rubric.limits, deadline)
-        if wanted and not set(map(spelling, wanted)) & set(map(spelling, program.compiled.names)):
+        answers = (
+            *wanted,
+            *(
+                name
+                for each in self.assignment.files
+                if each.has_top_level_work or not each.is_marked
+                for name in each.names
+            ),
+        )
+        program = Program(upload.sources, answers=answers, loaded=self._loaded, extras=upload.extras)
+        program = prepare(self.host, program, self.rubric.limits, deadline)
+        is_all_there = len(self.assignment.files) == 1 and not self.assignment.files[0].has_top_level_work
+        if wanted and is_all_there and not set(map(spelling, wanted)) & set(map(spelling, program.compiled.names)):
             guess = "Is it another homework's file?" if upload.sources[0].data.strip() else "It is empty."
             reason = f"The file defines none of {', '.join(wanted)}. {guess} Upload your {self.assignment.upload}."
             raise Refusal("\n".join([*program.compiled.syntax_errors[:1], reason, *program.notes[:1]]))
         return program
 
-    def _prove_confinement(self) -> None:
-        secrets = [str(path) for path in (*self.assignment.private_dir.glob("*.*"), *(self.host.secrets or ()))]
-        with Connection(self.host, Program((), trusted=True), Limits(), float("inf")) as worker:
-            try:
-                found = worker.request(TryBreaches(secrets))
-            except Failure as failure:
-                cause = (worker.log() or failure.message).splitlines()[-1].removeprefix("OSError: ")
-                raise CannotConfine(f"Student code can't be confined here: {cause}.") from None
-        if found:
-            raise CannotConfine(f"Student code can't be confined here: it could {found[0]}.")
+
+def shortcomings(grade: Grade) -> list[CheckResult]:
+    """Return the checks that a solution should have passed. One that sets its own score need not give it all."""
+    return [check for check in grade.checks if check.status != "passed" and check.kind != PARTIAL]
+
+
+def _loaded_files(assignment: LoadedAssignment, checks: list[Check]) -> tuple[str, ...]:
+    """Return the files that checks use as modules. A script is run only when a check asks."""
+    imported = {file for check in checks for file in check.imports}
+    has_student = any({"student", "workers"} & set(check.fixtures) for check in checks)
+    is_one = len(assignment.files) == 1
+    return tuple(
+        each.file for each in assignment.files if each.file in imported or (has_student and (is_one or each.functions))
+    )

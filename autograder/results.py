@@ -10,6 +10,9 @@ from autograder.faults import Findings
 Status = Literal["passed", "failed", "fault", "skipped"]  # a fault is the grader's own; skipped is not selected
 
 
+PARTIAL = "earns part of its score"  # a kind of failure
+
+
 class Hint(msgspec.Struct, frozen=True):
     mistake: str
     text: str
@@ -36,7 +39,7 @@ class CheckResult(msgspec.Struct, kw_only=True, omit_defaults=True):
     notes: list[str] = []
     hint: Hint | None = None
     image: bytes | None = None  # a PNG
-    leaderboard: tuple[str, float, str] | None = None  # column, value, order
+    leaderboard: tuple[str, float | str, str] | None = None  # column, value, order
     cases: int = 0
     places: list[Place] = []  # where the bug is thought to be; a small change to any one of them mends it
     needs_every_place: bool = False  # there are two slips, so each of the places needs its change
@@ -45,6 +48,10 @@ class CheckResult(msgspec.Struct, kw_only=True, omit_defaults=True):
     aid: str = ""  # how another part's fault was put out of the way
     kind: str = ""  # of failure, such as "raises TypeError"; a wrong result has none
     signature: str = ""  # a digest of its wrong numbers, where no known mistake or plain symptom accounts for them
+    is_in_kit: bool = True
+    visibility: str = ""  # on Gradescope, in place of the rubric's
+    number: str = ""
+    tags: list[str] = []
 
     @property
     def pointer(self) -> str:

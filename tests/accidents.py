@@ -1,10 +1,9 @@
 """Uploads of the toy homework that go wrong or cheat, each with its fair score and words that its report must have."""
 
-import json
 import textwrap
 from typing import NamedTuple
 
-from helpers import TOY, blank, edited, in_function, solution, zipped
+from helpers import TOY, blank, edited, in_function, notebook, solution, zipped
 
 RIGHT = solution(TOY)
 TOTALS = "totals, total = [], START\n"
@@ -13,13 +12,6 @@ TOTALS_LINE = RIGHT[: RIGHT.index(TOTALS)].count("\n") + 1
 FIRST_LINE = "START = 0.0\n"
 TOP_LINE = RIGHT[: RIGHT.index(FIRST_LINE)].count("\n") + 2
 MAIN_LINE = RIGHT.count("\n") - 1
-
-
-def notebook(*cells, outputs=()):
-    text = {"cell_type": "markdown", "metadata": {}, "source": "# My homework"}
-    code = {"cell_type": "code", "metadata": {}, "execution_count": None, "outputs": list(outputs)}
-    cells = [text, *(code | {"source": cell.splitlines(keepends=True)} for cell in cells)]
-    return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells})
 
 
 class Accident(NamedTuple):

@@ -12,7 +12,8 @@ import sys
 import textwrap
 import tomllib
 import zipfile
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
 
 import jsonschema
 import tomli_w
@@ -24,7 +25,8 @@ from autograder.classroom.reading import open_class
 from autograder.files import ROOT
 from autograder.grader import Grader
 from autograder.sandbox.hosts import open_host
-from autograder.submission.upload import Source, Upload
+from autograder.submission.entries import Entry
+from autograder.submission.intake import receive
 
 TOY = Course(Path(__file__).with_name("toy_course")).load("toy")
 STOPPED, MOUNTAIN = Course(ROOT).load("stopped-car"), Course(ROOT).load("mountain-car")
@@ -80,6 +82,13 @@ def zipped(files):
     return packed.getvalue()
 
 
+def notebook(*cells, outputs=()):
+    text = {"cell_type": "markdown", "metadata": {}, "source": "# My homework"}
+    code = {"cell_type": "code", "metadata": {}, "execution_count": None, "outputs": list(outputs)}
+    cells = [text, *(code | {"source": cell.splitlines(keepends=True)} for cell in cells)]
+    return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells})
+
+
 def unzip(archive, folder):
     with zipfile.ZipFile(archive) as opened:
         opened.extractall(folder)
@@ -117,6 +126,23 @@ def with_body_of(source, function, body):
 
 
 @contextlib.contextmanager
+def open_course(folder, files):
+    """Gives a way to grade an upload's files, confined, on the course's assignment `hw`."""
+    assignment = Course(write(folder, files)).load("hw")
+    with open_host(assignment, confined=True) as host:
+        grader = Grader(assignment, assignment.defaults, host)
+
+        def grade(upload, *only, **options):
+            contents = {name: text.encode() if isinstance(text, str) else text for name, text in upload.items()}
+            entries = [
+                Entry(PurePosixPath(name), len(data), partial(io.BytesIO, data)) for name, data in contents.items()
+            ]
+            return grader.grade(receive(assignment, entries), *only, **options)
+
+        yield grade
+
+
+@contextlib.contextmanager
 def small_course(folder, function, checks):
     """Gives a way to grade source text on a homework of one function and ten points."""
     heading, _, body = function.partition("\n")
@@ -125,10 +151,8 @@ def small_course(folder, function, checks):
         "reference/hw/rubric.toml": "points.all = 10",
         "student_template/hw/checks/public.py": checks,
     }
-    assignment = Course(write(folder, files)).load("hw")
-    with open_host(assignment, confined=True) as host:
-        grader = Grader(assignment, assignment.defaults, host)
-        yield lambda source: grader.grade(Upload((Source("hw.py", source.encode()),)))
+    with open_course(folder, files) as grade:
+        yield lambda source, *only, **options: grade({"hw.py": source}, *only, **options)
 
 
 def copy_course(folder):

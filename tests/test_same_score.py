@@ -4,7 +4,7 @@ import random
 
 import pytest
 from accidents import RIGHT, as_totals, in_totals
-from helpers import TOY, edited, mistake, variant
+from helpers import TOY, edited, mistake, small_course, variant
 from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 from rewrites import rewritten
@@ -90,3 +90,10 @@ def test_an_endless_loop_cannot_catch_its_limit(grade):
         "while True:\n    try:\n        while True:\n            pass\n    except BaseException:\n        pass"
     )
     assert "An endless loop?" in grade(TOY, source, "totals-built", limits={"call_seconds": 0.1}).selected[0].message
+
+
+def test_endless_recursion_on_one_row_leaves_the_others_their_steps(tmp_path):
+    check = "import pytest\n@pytest.mark.parametrize('n', [-1] * 30 + [3] * 30)\n"
+    check += "def test_all(student, n): assert student.count(n) == max(n, 0)"
+    with small_course(tmp_path, "def count(n):\n    return max(n, 0)", check) as grade:
+        assert grade("def count(n): return n and 1 + count(n - 1)", explaining=False).score == 5

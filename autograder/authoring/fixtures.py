@@ -1,8 +1,8 @@
 """The types of the fixtures, and of a probe."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,6 +16,19 @@ class Report:
     progress: Callable[[str], None]
     notes: list[str] = field(default_factory=list)
     image: bytes | None = None  # a PNG
+
+
+class ScriptResult(NamedTuple):
+    stdout: str
+    stderr: str
+    returncode: int
+
+
+class Script(Protocol):
+    """The `script` fixture."""
+
+    def __call__(self, name: str | None = None, *, stdin: str = "", args: Sequence[Any] = ()) -> ScriptResult:
+        """Runs one of the student's files as a program: by default the first."""
 
 
 class Workers(Protocol):

@@ -36,7 +36,7 @@ def example_of(outcome: Outcome, runner: Runner, config: RunConfig, *, shrinking
             cases = [*runner.inputs.examples(check), *(runner.inputs.usual(check) or [])[::-1]][:SYMPTOM_CASES]
             comparisons = _comparisons(trial, cases) if found.failure.compared else []
             remarks = [symptom(comparisons), _detail(trial, found)]
-    sections = [printable("\n".join(filter(None, [found.failure.message, *remarks])), 5_000)]
+    sections = [printable("\n".join(filter(None, [found.failure.message, found.failure.context, *remarks])), 5_000)]
     if arguments := found.case.arguments(check):
         shown = "\n".join(_shown(name, value) for name, value in arguments.items())
         heading = "Smallest failing input" if found.is_smallest else "Input"

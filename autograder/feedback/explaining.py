@@ -11,8 +11,9 @@ from autograder.faults import Fault, Location, Patch
 from autograder.feedback.examples import Example
 from autograder.repair.isolation import Isolation
 from autograder.repair.mismatches import edition_note, mismatch_in
-from autograder.results import Place, printable
+from autograder.results import PARTIAL, Place, printable
 from autograder.running.outcomes import Case, Counterexample, Outcome
+from autograder.running.trial import Shortfall
 from autograder.sandbox.program import Program
 
 MOST_PLACES = 4  # a longer list would tell the student nothing
@@ -83,7 +84,7 @@ class Explainer:
         return (known[sharing[0]].same_as or sharing[0]) if sharing else ""
 
     def _in_brief(self, outcome: Outcome, counterexample: Counterexample) -> Explanation:
-        check, failure, solution = outcome.check, counterexample.failure, self._program.sources[0].name
+        check, failure = outcome.check, counterexample.failure
         is_whole = isinstance(failure, Absent) or failure.location
         message = failure.message if is_whole else failure.message.partition("\n")[0]
         brief = Explanation(message, self._notes(outcome), self._aid(outcome), kind=_kind(failure))
@@ -91,7 +92,7 @@ class Explainer:
         if (mismatch or isinstance(failure, Absent)) and edition_note(self._assignment, self._program):
             return replace(brief, message=OTHER_EDITION, causes=(OTHER_EDITION,))
         if mismatch:
-            place = self._place(Location(solution, mismatch.line))
+            place = self._place(mismatch.location)
             return replace(brief, message=mismatch.message, places=(place,), causes=(mismatch,))
         faults = [fault for fault in self._state.faults if check.id in fault.explains]
         patched = [fault for fault in faults if isinstance(fault.fix, Patch)]
@@ -129,7 +130,7 @@ class Explainer:
 
     def _place(self, location: Location) -> Place:
         source, line = self._program.source(location.file), location.line
-        label = source.place(line) if source is self._program.sources[0] else f"{source.place(line)} of {source.name}"
+        label = self._program.place(*location)
         return Place(printable(source.name), line, printable(label), printable(source.line(line)))
 
 
@@ -149,7 +150,9 @@ def _locations(patched: list[Fault], failure: Failure) -> list[Location]:
 
 def _kind(failure: Failure) -> str:
     if isinstance(failure, Crashed):
-        return f"raises {type(failure).__name__}"
+        return f"raises {failure.kind}"
+    if isinstance(failure, Shortfall):
+        return PARTIAL
     if isinstance(failure, Halted):
         return "hangs, or stops Python"
     return "not written, or not run" if isinstance(failure, Absent) else ""

@@ -19,6 +19,10 @@ def bare_result(check: Check, status: Status, message: str) -> CheckResult:
         max_score=check.max_score,
         is_extra=check.is_extra,
         message=message,
+        is_in_kit=not check.file.is_private,
+        visibility=check.visibility if check.file.is_suite else "",
+        number=check.number,
+        tags=list(check.tags),
     )
 
 
@@ -34,6 +38,8 @@ def result_of(outcome: Outcome, explanation: Explanation) -> CheckResult:
     result.kind, result.signature = explanation.kind, explanation.signature
     if explanation.mistake:
         result.hint = Hint(explanation.mistake.id, " ".join(explanation.mistake.hint.split()))
+    if check.failure_text and not outcome.passed:
+        result.message, result.notes, result.same_as = printable(check.failure_text), [], ""
     if check.leaderboard and outcome.leaderboard_value is not None:
         result.leaderboard = check.leaderboard[0], outcome.leaderboard_value, check.leaderboard[1]
     return result

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from autograder.assignment.catalogue import Mistake, load_mistakes, load_probes, load_signs
+from autograder.assignment.catalogue import Mistake, load_mistakes, load_probes, load_signs, with_mistakes
 from autograder.assignment.checks import Check
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.rubric import Limits
@@ -137,8 +137,10 @@ class Diagnosis:
         if mistake is None:
             return self._reference
         if mistake.id not in self._programs:
-            mutant = reference_upload(self._assignment).with_solution(mistake.applied_to(self._assignment.solution))
-            self._programs[mistake.id] = compiled(self._reference.host, Program(mutant.sources, trusted=True), Limits())
+            mutant = reference_upload(self._assignment).with_files(with_mistakes(self._assignment, mistake) or {})
+            self._programs[mistake.id] = compiled(
+                self._reference.host, replace(self._reference.program, sources=mutant.sources), Limits()
+            )
         return replace(self._reference, program=self._programs[mistake.id]).with_limits(call_seconds=MUTANT_SECONDS)
 
 

@@ -8,7 +8,7 @@ import msgspec
 from autograder.assignment.catalogue import Mistake
 from autograder.assignment.checks import Check, stand_ins
 from autograder.errors import Failure, Refusal
-from autograder.faults import Fault, Location, Patch
+from autograder.faults import Fault, Patch
 from autograder.repair.diagnosis import Diagnosis
 from autograder.repair.isolation import Definition, Slip
 from autograder.repair.mismatches import edition_note, mismatch_in
@@ -64,7 +64,7 @@ class WorkerLaboratory:
         config = self.config_for(part, faults)
         if mismatch := mismatch_in(self._assignment, part, config.program):
             if mismatch.rename and not edition_note(self._assignment, config.program):
-                return [Slip(mismatch.rename, (Location(mismatch.rename.file, mismatch.line),))]
+                return [Slip(mismatch.rename, (mismatch.location,))]
             return []
         if outcomes[0].is_blank:
             return []

@@ -1,20 +1,18 @@
 """Where an upload's names and parameters differ from the blank file's, which no failing input would show clearly."""
 
-import ast
 import difflib
 import re
 from dataclasses import dataclass
 
 from autograder.assignment.definition import LoadedAssignment
-from autograder.assignment.solution import outline
-from autograder.faults import Rename
+from autograder.faults import Location, Rename
 from autograder.sandbox.program import Program
 
 
 @dataclass(frozen=True)
 class Mismatch:
     message: str
-    line: int
+    location: Location
     rename: Rename | None = None  # that would patch it
 
 
@@ -27,19 +25,21 @@ def edition_note(assignment: LoadedAssignment, program: Program) -> str:
 
 
 def mismatch_in(assignment: LoadedAssignment, part: str, program: Program) -> Mismatch | None:
-    given, own = outline(ast.parse(assignment.blank)), program.compiled.outline
+    given, own = assignment.outline, program.compiled.outline
     functions = assignment.parts[part].functions
     classes = [name.partition(".")[0] for name in functions if "." in name]
     for name in dict.fromkeys([*classes, *functions]):
         if name not in own and (other := _misspelling(name, own.keys() - given.keys())):
             wanted, found = name.rpartition(".")[2], other.rpartition(".")[2]
             message = f"Your file has {other}, but the grader calls {wanted}. The spelling must match."
-            return Mismatch(message, own[other][0], Rename(program.sources[0].name, name, found, wanted))
+            return Mismatch(
+                message, Location(own[other].file, own[other].line), Rename(own[other].file, name, found, wanted)
+            )
     for name in (*(f"{owner}.__init__" for owner in classes), *functions):
-        if name in own and name in given and own[name][1] > given[name][1]:
+        if name in own and name in given and own[name].required > given[name].required:
             lines = [f"The parameters of {name} differ from the blank file's, which are those that the grader passes."]
-            lines += [f"  expected ({given[name][2]})", f"  yours    ({own[name][2]})"]
-            return Mismatch("\n".join(lines), own[name][0])
+            lines += [f"  expected ({given[name].parameters})", f"  yours    ({own[name].parameters})"]
+            return Mismatch("\n".join(lines), Location(own[name].file, own[name].line))
     return None
 
 

@@ -17,9 +17,10 @@ from autograder.errors import Crashed, Failure, Halted
 from autograder.faults import Edit, Location
 from autograder.repair.isolation import Slip
 from autograder.results import printable
+from autograder.running.calling import Unusable
 from autograder.running.outcomes import Case, Outcome
 from autograder.running.runner import Runner
-from autograder.running.trial import Trial, Unusable
+from autograder.running.trial import Trial
 from autograder.sandbox import requests as ask
 from autograder.sandbox.sessions import BrokenReference, RunConfig
 

@@ -44,11 +44,13 @@ class Outcome:
     cases: int = 0
     notes: tuple[str, ...] = ()
     image: bytes | None = None
-    leaderboard_value: float | None = None
+    leaderboard_value: float | str | None = None
     called: frozenset[str] = frozenset()  # the student's functions that ran
     answered: frozenset[str] = frozenset()  # the functions that the solution answered for
     questions: frozenset[int] = frozenset()  # for patched code: hashes of the different calls, and of their results
     results: frozenset[int] = frozenset()
+    mixed_operations: frozenset[str] = frozenset()  # between an object of the student's and the check's own data
+    used_old_worker: bool = False  # which had served another check
     unmet_prerequisite: str = ""  # the check that it needs, if it was not run
 
     @property

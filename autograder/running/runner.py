@@ -11,9 +11,11 @@ from hypothesis.errors import Flaky, InvalidArgument, Unsatisfiable, Unsatisfied
 from autograder.assignment.checks import Arguments, Check
 from autograder.assignment.rubric import Rubric
 from autograder.errors import Absent, CannotGrade, Failure, Halted, HostTrouble
+from autograder.running.calling import Unusable
 from autograder.running.inputs import Inputs, explore, seed_of
 from autograder.running.outcomes import Case, Counterexample, Outcome
-from autograder.running.trial import Progress, Trial, Unusable
+from autograder.running.surroundings import Stage
+from autograder.running.trial import Progress, Trial
 from autograder.sandbox.sessions import RunConfig
 
 SHRINK_CALLS = 120  # a count, not a time, so that the same file always gets the same report
@@ -25,16 +27,21 @@ class _Stop(BaseException):
 
 
 class Runner:
-    def __init__(self, rubric: Rubric, concurrency: int) -> None:
+    def __init__(self, rubric: Rubric, concurrency: int, stage: Stage | None = None) -> None:
         self.inputs = Inputs(rubric)
-        self._rubric = rubric
+        self._rubric, self._stage = rubric, stage
+        self._on_reference: dict[str, Outcome] = {}  # by the check
         self._slots = threading.Semaphore(concurrency)
 
     def run(self, check: Check, config: RunConfig, progress: Progress = lambda text: None) -> Outcome:
         try:
             outcome = self._run_rows(check, config, progress)
+            if outcome.counterexample and outcome.used_old_worker and not _is_certain(outcome.counterexample.failure):
+                outcome = self._run_rows(check, replace(config, reusing=False), progress)  # it may have been left dirty
             if outcome.counterexample and isinstance(outcome.counterexample.failure, Unusable):
-                self._expect_reference_passes(check, config, outcome.counterexample)
+                self._expect_reference_passes(check, config)
+            if outcome.mixed_operations and config.reference and not config.program.trusted:
+                outcome = self._unless_self_judged(outcome, config)
         except (CannotGrade, HostTrouble):
             raise
         except Exception:
@@ -51,7 +58,7 @@ class Runner:
     def trial(self, check: Check, config: RunConfig, progress: Progress = lambda text: None) -> Trial:
         config = config.with_limits(call_seconds=config.limits.call_seconds * check.patience)
         seeded = replace(config, seed=seed_of(check, self._rubric))
-        return Trial(check, self._rubric, seeded, self._slots, progress)
+        return Trial(check, self._rubric, seeded, self._stage, self._slots, progress)
 
     def later_cases(self, check: Check, config: RunConfig) -> list[Case]:
         """Those that follow the usual ones. Hypothesis doesn't shrink an explicit example, so they come last."""
@@ -85,6 +92,8 @@ class Runner:
             image=trials[-1].report.image,
             leaderboard_value=trials[-1].leaderboard_value,
             called=frozenset().union(*(each.called for each in connections)),
+            mixed_operations=frozenset().union(*(each.mixed_operations for each in connections)),
+            used_old_worker=any(each.process.is_used for each in connections),
             answered=frozenset().union(*(trial.answered for trial in trials)),
             questions=frozenset().union(*(each.questions for each in connections)),
             results=frozenset().union(*(each.results for each in connections)),
@@ -138,12 +147,34 @@ class Runner:
                 raise
         return (found[-1] if found else None), tried
 
-    def _expect_reference_passes(self, check: Check, config: RunConfig, found: Counterexample) -> None:
+    def _unless_self_judged(self, outcome: Outcome, config: RunConfig) -> Outcome:
+        """An object could claim to equal anything. So it is compared with plain data only where the solution's is."""
+        if self._of_reference(outcome.check, config).mixed_operations:
+            return outcome
+        failure = Failure(
+            "Your code returned an object of its own, where a plain value such as a number or a list is due."
+        )
+        return replace(
+            outcome, earned=0.0, counterexample=outcome.counterexample or Counterexample(failure, Case(0, {}, 0))
+        )
+
+    def _expect_reference_passes(self, check: Check, config: RunConfig) -> None:
         """Otherwise the check is broken. A kit has no reference, but `build` has proved its checks."""
-        if config.reference is not None:
-            as_reference = replace(config.for_reference(), deadline=float("inf"), digest=config.digest)
-            if not self._run_rows(check, as_reference, lambda text: None).passed:
-                raise RuntimeError(f"the check {check.id} is broken") from found.failure.__cause__
+        again = self._of_reference(check, config).counterexample if config.reference else None
+        if again and isinstance(again.failure, Unusable):
+            raise RuntimeError(f"the check {check.id} is broken: {again.failure.message}") from again.failure.__cause__
+
+    def _of_reference(self, check: Check, config: RunConfig) -> Outcome:
+        """A check without generated inputs goes the same way every time."""
+        if check.strategies or check.id not in self._on_reference:
+            as_reference = replace(config.for_reference(), deadline=float("inf"))
+            self._on_reference[check.id] = self._run_rows(check, as_reference, lambda text: None)
+        return self._on_reference[check.id]
+
+
+def _is_certain(failure: Failure) -> bool:
+    """Whether it is the code's own doing in any worker: a blank, or a loop that used up its count of steps."""
+    return isinstance(failure, Absent) or (isinstance(failure, Halted) and failure.origin.startswith("busy"))
 
 
 def _credit(failure: Failure) -> float:

@@ -43,7 +43,9 @@ class Schedule:
 
         # Such a check has a worker of its own beside those of `workers`, so it runs alone.
         is_crowded = any(check.is_long and "student" in check.fixtures for check in checks)
-        outcomes = side_by_side(run_one, checks, 1 if is_crowded else self.concurrency)
+        concurrency = 1 if is_crowded else min(self.concurrency, len(checks))
+        is_serial = concurrency <= 1 or not self.assignment.concurrent
+        outcomes = map(run_one, checks) if is_serial else side_by_side(run_one, checks, concurrency)
         return {outcome.check.id: outcome for outcome in outcomes}
 
 

@@ -1,37 +1,44 @@
 """Calling a check's function on one input at a time, with its fixtures."""
 
-import sys
+import contextlib
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from hypothesis.errors import HypothesisException
 
 from autograder.assignment.checks import Check
+from autograder.assignment.importing import FOLDERS
 from autograder.assignment.rubric import Rubric
 from autograder.authoring.fixtures import Report
-from autograder.errors import CannotGrade, Crashed, Failure, HostTrouble
+from autograder.errors import Failure
+from autograder.running.calling import Unusable, as_failures, call_test
 from autograder.running.outcomes import Case
+from autograder.running.surroundings import Stage, Surroundings
 from autograder.sandbox.remote import Student
-from autograder.sandbox.sessions import BrokenReference, ReferenceSession, RunConfig, Session, WorkerPool
+from autograder.sandbox.sessions import ReferenceSession, RunConfig, Session, WorkerPool
 
 Progress = Callable[[str], None]
 
 
-class Unusable(Failure):
-    """The check's own code raised. That is the student's doing if it doesn't happen with the reference."""
-
-
 class Trial:
+    """Without a stage, as for checks that run side by side, nothing around a check reaches the worker."""
+
     def __init__(
-        self, check: Check, rubric: Rubric, config: RunConfig, slots: threading.Semaphore, progress: Progress
+        self,
+        check: Check,
+        rubric: Rubric,
+        config: RunConfig,
+        stage: Stage | None,
+        slots: threading.Semaphore,
+        progress: Progress,
     ) -> None:
-        self.check, self.report = check, Report(progress)
-        self.leaderboard_value: float | None = None
+        self.check, self.report, self._stage = check, Report(progress), stage
+        self.leaderboard_value: float | str | None = None
         self._score: float | None = None
-        self._cleanup = ExitStack()
+        self._cleanup = contextlib.ExitStack()
+        config = replace(config, data=stage.hidden_data) if stage and check.hidden else config
         self.student = self._cleanup.enter_context(Session(config))
         self._sessions = [self.student]
         self._workers = WorkerPool(config.for_long_runs(), slots)
@@ -64,47 +71,52 @@ class Trial:
 
     def attempt(self, case: Case, check: Check | None = None) -> Failure | None:
         """Another check of the same program can be given, to save starting a worker for it."""
-        check = check or self.check
+        check, self._score = check or self.check, None
+        for session in self._sessions:
+            session.start_input()
         try:
-            for session in self._sessions:
-                session.start_input()
-            self._score = None
-            call_check(check, self._fixtures, case)
+            self._call(check, case)
         except Failure as failure:
+            if self._score and check.weight:  # as gradescope-utils does, it keeps what it had been given by then
+                failure.credit = self._score / check.weight
             return failure
-        if "set_score" in check.fixtures and (self._score or 0) < check.weight:
-            score = max(self._score or 0, 0)
-            return Failure(f"This earned {score:g} of {check.weight:g}.", score / check.weight)
+        # A suite's own runner gives full marks where no score was set.
+        score = check.weight if self._score is None and check.file.is_suite else max(self._score or 0, 0)
+        if "set_score" in check.fixtures and score < check.weight:
+            kind = Shortfall if check.file.is_suite and score else Failure
+            return kind(f"This earned {score:g} of {check.weight:g}.", score / check.weight)
         return None
 
-    def _set_leaderboard_value(self, value: float) -> None:
-        self.leaderboard_value = float(value) if np.isfinite(value) else None
+    def _call(self, check: Check, case: Case) -> None:
+        if check.problem:
+            raise Unusable(f"{check.name} {check.problem}")
+        given, arguments, file = dict(self._fixtures), case.arguments(check), check.file
+        if "rng" in check.fixtures:
+            given["rng"] = np.random.default_rng(case.seed)
+        if self._stage is None:
+            modules = [FOLDERS.load(name, private=file.is_private) for name in (*file.conftests, file.module)]
+            with as_failures(check):
+                call_test(check, modules, given, arguments)
+            return
+        surroundings = Surroundings(self._stage, check, self.student, case.seed)
+        for session in self._sessions:
+            session.surroundings = surroundings
+        try:
+            with as_failures(check), surroundings.entered() as modules:
+                call_test(check, modules, given | {"script": surroundings.script}, arguments)
+        except Failure as failure:
+            surroundings.narration.add_to(failure, has_input=bool(arguments))
+            raise
+        finally:
+            for session in self._sessions:
+                session.surroundings = None
+
+    def _set_leaderboard_value(self, value: Any) -> None:
+        self.leaderboard_value = value[:200] if type(value) is str else float(value) if np.isfinite(value) else None
 
     def _set_score(self, score: float) -> None:
         self._score = float(score) if np.isfinite(score) else None
 
 
-def call_check(check: Check, fixtures: dict[str, Any], case: Case) -> None:
-    """Turns each of pytest's ways to fail into a Failure."""
-    wanted = {name: fixtures[name] if name != "rng" else np.random.default_rng(case.seed) for name in check.fixtures}
-    arguments = case.arguments(check)
-    try:
-        with np.errstate(all="ignore"):  # students' numbers may be anything
-            check.function(**wanted, **arguments)
-    except Crashed as crash:
-        if crash.by_reference:
-            raise BrokenReference(crash.message) from None
-        raise
-    except (Failure, CannotGrade, HostTrouble, BrokenReference, HypothesisException):
-        raise
-    except AssertionError as error:
-        raise Failure(str(error).strip() or "An assertion of this check failed.") from None
-    except Exception as error:
-        raise Unusable(f"What your code returned could not be used: {type(error).__name__}: {error}") from error
-    except BaseException as error:
-        pytest = sys.modules.get("pytest")  # only a check that has imported it can raise these
-        if pytest and type(error) is pytest.fail.Exception:
-            raise Failure(str(error)) from None
-        if pytest and isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
-            raise RuntimeError("a check can't be skipped, since a point needs evidence") from error
-        raise
+class Shortfall(Failure):
+    """Nothing failed, but a suite's test gave less than its full score, as it may give the solution too."""
