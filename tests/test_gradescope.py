@@ -1,12 +1,18 @@
 """The toy homework's zip, run as Gradescope runs it."""
 
+import base64
+import io
 import sys
 
+import numpy as np
 import pytest
 from accidents import RIGHT, as_totals, in_totals
 from helpers import ONE_CORE, TOY, all_text, blank, mistake, module_of, python, read_results, run, run_autograder
+from PIL import Image
 
 from autograder.assignment.checks import load_checks
+from autograder.reports.gradescope import results_json
+from autograder.results import CheckResult, Grade
 from autograder.running.inputs import Inputs
 
 
@@ -63,3 +69,14 @@ def test_what_setup_prepares_changes_no_result_and_is_dropped_when_a_check_is_ed
     checks = root / "source/student_template/toy/checks/public.py"
     checks.write_text(checks.read_text() + "# edited\n")
     assert run_autograder(root) == unprepared
+
+
+def test_a_large_plot_is_scaled_to_fit():
+    noise = Image.fromarray(np.random.default_rng(0).integers(0, 255, (900, 900, 3), np.uint8))
+    noise.save(png := io.BytesIO(), "PNG")
+    check = CheckResult(
+        id="a", part="a", title="", hidden=False, status="passed", score=1, max_score=1, image=png.getvalue()
+    )
+    [test] = results_json(Grade(assignment="hw", checks=[check]), TOY.defaults)["tests"]
+    shown = Image.open(io.BytesIO(base64.b64decode(test["output"].partition("base64,")[2][:-2])))
+    assert len(test["output"]) < 100_000 and 100 < shown.width == shown.height < 900

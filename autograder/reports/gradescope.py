@@ -2,6 +2,7 @@
 
 import base64
 import html
+import io
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ from autograder.assignment.rubric import Rubric, Visibility
 from autograder.files import write_atomically
 from autograder.results import CheckResult, Credit, Grade, possible, total, what_to_fix_first
 
+MOST_CHARACTERS = 100_000  # of one output. Gradescope cuts out the middle of a longer one.
 WHEN_SHOWN = {
     "hidden": "that are not shown",
-    "after_due_date": "that are shown after the due date",
     "after_published": "that are shown when grades are published",
+    "after_due_date": "that are shown after the due date",
 }
 
 
@@ -25,7 +27,9 @@ def results_json(grade: Grade, rubric: Rubric) -> dict[str, Any]:
         tests.append(_test(check, f"{index:02}", rubric))
         # Numbered by the check before it, so that a hidden row leaves no gap among the visible ones.
         for place, credit in enumerate(grade.credits_after(check), 1):
-            tests.append(_credit_test(credit, f"{index:02}.{place}", rubric))
+            tests.append(
+                _credit_test(credit, f"{check.number or f'{index:02}'}.{place}", _when_shown(credit, grade, rubric))
+            )
     return {
         "score": grade.score,
         "output": _summary(grade, rubric.hidden_visibility),
@@ -43,11 +47,13 @@ def write_json(path: Path, results: dict[str, Any]) -> None:
 
 def _summary(grade: Grade, hidden_visibility: Visibility) -> str:
     """Everyone sees this, so it says nothing of how the hidden checks went."""
-    with_hidden = hidden_visibility == "visible"
+    later = {check.visibility or hidden_visibility for check in grade.checks if check.hidden} or {hidden_visibility}
+    with_hidden = later == {"visible"}
     shown = [check for check in grade.checks if with_hidden or not check.hidden]
     line = f"Visible checks: {grade.points(with_hidden=with_hidden):g} of {possible(shown):g} points."
     if unseen := total([grade.max_score, -possible(shown)]):
-        line += f" Another {unseen:g} points come from checks {WHEN_SHOWN[hidden_visibility]}."
+        when = WHEN_SHOWN[min(later)] if len(later) == 1 else "that are not shown yet"
+        line += f" Another {unseen:g} points come from checks {when}."
     if grade.refusal:
         return "\n\n".join([grade.refusal, line, *grade.notes])
     for part in dict.fromkeys(check.part for check in shown):
@@ -56,7 +62,17 @@ def _summary(grade: Grade, hidden_visibility: Visibility) -> str:
     return "\n\n".join(filter(None, [*grade.syntax_errors, line, *grade.notes, what_to_fix_first(shown)]))
 
 
-def _credit_test(credit: Credit, number: str, rubric: Rubric) -> dict[str, Any]:
+def _when_shown(credit: Credit, grade: Grade, rubric: Rubric) -> str:
+    """With the last of the checks that it depends on."""
+    own = {
+        check.visibility or rubric.hidden_visibility
+        for check in grade.checks
+        if check.hidden and check.part == credit.part
+    }
+    return next(each for each in (*WHEN_SHOWN, "visible") if each in own) if credit.hidden and own else "visible"
+
+
+def _credit_test(credit: Credit, number: str, visibility: str) -> dict[str, Any]:
     return {
         "name": f"{credit.part}: {credit.title}",
         "number": number,
@@ -66,7 +82,7 @@ def _credit_test(credit: Credit, number: str, rubric: Rubric) -> dict[str, Any]:
         "output": credit.reason,
         "output_format": "text",
         "tags": [credit.part, "credit"],
-        "visibility": rubric.hidden_visibility if credit.hidden else "visible",
+        "visibility": visibility,
         "extra_data": {},
     }
 
@@ -94,13 +110,30 @@ def _later_hints(grade: Grade, rubric: Rubric) -> dict[str, Any]:
     }
 
 
+def _fitted(png: bytes, characters: int) -> str:
+    """Return it in base 64, scaled down until that is short enough."""
+    smaller, scale = png, 1.0
+    while len(encoded := base64.b64encode(smaller).decode()) > characters:
+        from PIL import Image  # seldom needed
+
+        try:
+            image = Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGB")
+        except (OSError, ValueError, Image.DecompressionBombError):
+            return ""
+        image.thumbnail((max(1, round(image.width * scale)), image.height))
+        image.quantize().save(saved := io.BytesIO(), "PNG")
+        smaller, scale = saved.getvalue(), 0.8 * scale
+    return encoded
+
+
 def _test(check: CheckResult, number: str, rubric: Rubric) -> dict[str, Any]:
     output = check.feedback(with_hint=rubric.hints != "off" and not _is_held_back(check, rubric))
-    if check.status == "failed" and not check.hidden:
+    if check.status == "failed" and not check.hidden and check.is_in_kit:
         output += f"\nRun it again: python grader.py {check.id}"
     if check.image:
-        image = base64.b64encode(check.image).decode()
-        output = f'<pre>{html.escape(output)}</pre><img alt="Your results" src="data:image/png;base64,{image}">'
+        text = f"<pre>{html.escape(output[: MOST_CHARACTERS // 12])}</pre>"
+        image = _fitted(check.image, MOST_CHARACTERS - len(text) - 100)
+        output = f'{text}<img alt="Your results" src="data:image/png;base64,{image}">'
     extra_data: dict[str, Any] = {"check": check.id}
     if check.hint:
         extra_data["mistake"] = check.hint.mistake
@@ -110,13 +143,13 @@ def _test(check: CheckResult, number: str, rubric: Rubric) -> dict[str, Any]:
         extra_data["lines"] = [place.line for place in check.places]
     return {
         "name": f"{check.id}: {check.title}" + (" (extra credit)" if check.is_extra else ""),
-        "number": number,
+        "number": check.number or number,
         "score": check.score,
         "max_score": 0 if check.is_extra else check.max_score,
         "status": "passed" if check.status == "passed" else "failed",
         "output": output,
         "output_format": "html" if check.image else "text",
-        "tags": [check.part],
-        "visibility": rubric.hidden_visibility if check.hidden else "visible",
+        "tags": [check.part, *check.tags],
+        "visibility": check.visibility or (rubric.hidden_visibility if check.hidden else "visible"),
         "extra_data": extra_data,
     }

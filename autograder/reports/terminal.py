@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from itertools import groupby
 
 from rich.console import Console
+from rich.live import Live
+from rich.spinner import Spinner
 from rich.text import Text
 
 from autograder.results import CheckResult, Grade, possible, total, what_to_fix_first
@@ -30,19 +32,21 @@ def progress_line() -> Iterator[Callable[[str], None]]:
     if not sys.stderr.isatty():
         yield _occasional_lines()
         return
-    with open_console(stderr=True).status(Text("starting"), spinner="line") as status:
-        yield lambda text: status.update(Text(text))
+    console, spinner = open_console(stderr=True), Spinner("line", Text("starting"))
+    console.file = sys.stderr  # a check may replace that while the line is drawn
+    with Live(spinner, console=console, transient=True, redirect_stdout=False, redirect_stderr=False):
+        yield lambda text: spinner.update(text=Text(text))
 
 
 def _occasional_lines() -> Callable[[str], None]:
     """For an editor's output panel, which can't redraw a line. Only long checks report how far they are."""
-    last = time.monotonic()
+    last, stream = time.monotonic(), sys.stderr
 
     def show(text: str) -> None:
         nonlocal last
         if ": " in text and time.monotonic() - last > QUIET_SECONDS:
             last = time.monotonic()
-            print(text, file=sys.stderr, flush=True)
+            print(text, file=stream, flush=True)
 
     return show
 
@@ -75,7 +79,7 @@ def print_grade(
 
 def _append_parts(report: Text, grade: Grade, rerun: Callable[[CheckResult], str], with_hints: bool) -> None:
     """Each part's checks and credits add up to its subtotal."""
-    width = max(len(check.id) for check in grade.selected)
+    width = max((len(check.id) for check in grade.selected), default=0)
     told: set[str] = set()
 
     def append_row(label: tuple[str, str], name: str, points: str, title: str) -> None:
