@@ -26,6 +26,7 @@ __all__ = [
     "Probe",
     "Report",
     "Rubric",
+    "Script",
     "StandIn",
     "Student",
     "Workers",
@@ -35,7 +36,9 @@ __all__ = [
     "expect_array",
     "expect_close",
     "expect_items",
+    "expect_unused",
     "fail",
+    "import_own",
     "in_points",
     "is_plausible",
     "needs",
@@ -59,15 +62,18 @@ if TYPE_CHECKING:
         fail,
         is_plausible,
     )
-    from autograder.authoring.fixtures import Probe, Report, Workers
+    from autograder.authoring.fixtures import Probe, Report, Script, Workers
     from autograder.authoring.inputs import cases, needs, patience, pick, picks
+    from autograder.authoring.own_code import import_own
+    from autograder.authoring.rules import expect_unused
     from autograder.errors import Failure, Misuse, OutOfTime
     from autograder.sandbox.remote import Student
     from autograder.showing import show
 else:
     # Lightest first. Each is imported only when needed, so that a worker never loads Hypothesis.
     _HOMES = ("errors", "assignment.rubric", "assignment.definition", "sandbox.remote", "showing")
-    _HOMES += ("authoring.drivers", "authoring.expectations", "authoring.fixtures", "authoring.inputs")
+    _HOMES += ("authoring.drivers", "authoring.expectations", "authoring.fixtures", "authoring.rules")
+    _HOMES += ("authoring.own_code", "authoring.inputs")
 
     def __getattr__(name: str) -> object:
         if name in __all__:

@@ -13,8 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 import custom_mountain_car as car
-import submission
 import util
+from autograder import import_own
+
+submission = import_own("submission")
 
 AGENTS = ("value-iteration", "tabular", "function-approximation", "constrained")
 DISCOUNT, TIME_LIMIT, BINS, SAFE_SPEED = 0.999, 1000, 20, 0.065

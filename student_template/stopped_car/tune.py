@@ -6,7 +6,6 @@ For example: python tune.py --order 0,1 --alpha 1e-6,1e-5 --gamma 0.5
 import autograder  # noqa: F401  (first, because it says so if Python is too old)
 
 # isort: split
-import importlib
 import itertools
 import traceback
 from concurrent.futures import ProcessPoolExecutor
@@ -17,7 +16,7 @@ import click
 import numpy as np
 from tqdm import tqdm
 
-from autograder import Floats, Misuse
+from autograder import Floats, Misuse, import_own
 from checks import lifetimes
 from checks.learning import scores
 from checks.setting import Hyperparameters
@@ -28,7 +27,7 @@ SMOOTHING, MOST_CURVES = 20, 10
 
 def one_lifetime(setting: Hyperparameters, seed: int) -> list[float] | str:
     """Its returns, as the grader would get them, or what went wrong."""
-    code: Any = importlib.import_module("my_hw6")
+    code: Any = import_own("my_hw6")
     try:
         with np.errstate(all="ignore"):
             return lifetimes.run_one(setting, code, (seed, False)).returns
@@ -47,7 +46,7 @@ def plot(curves: dict[Hyperparameters, Floats]) -> None:
     for setting, table in curves.items():
         smooth = np.convolve(table.mean(axis=0), np.ones(SMOOTHING) / SMOOTHING, "valid")
         axes.plot(range(SMOOTHING, table.shape[1] + 1), smooth, label=str(setting))
-    axes.axhline(importlib.import_module("my_hw6").PASS_LINE, color="black", linestyle="--", label="Full marks")
+    axes.axhline(import_own("my_hw6").PASS_LINE, color="black", linestyle="--", label="Full marks")
     axes.set(xlabel="Episode", ylabel=f"Return, as a mean of {SMOOTHING} episodes", title="Stopped car")
     figure.legend(loc="outside right upper")
     figure.savefig(PLOT, dpi=120)

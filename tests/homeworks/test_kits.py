@@ -11,6 +11,7 @@ from helpers import (
     STOPPED,
     edited,
     mistake,
+    notebook,
     python,
     run,
     solution,
@@ -144,3 +145,9 @@ def test_a_failure_is_put_down_to_an_earlier_part_only_if_it_uses_that(kit):
     report = python(kit(MOUNTAIN, source), "grader.py", "3a-long", "3b-choice-greedy").stdout
     assert "FAILED  3a-long" in report and "builds on" not in report
     assert re.search(r"Look at line \d+:\s+return -self.pi", report)
+
+
+def test_a_kits_script_takes_the_code_from_a_notebook(kit):
+    folder = write(kit(STOPPED), {"mine.ipynb": notebook("!pip install numpy", solution(STOPPED), "while True: pass")})
+    done = python(folder, "tune.py", "--order", "1", "--alpha", "1e-5", "--gamma", "0.5", "--lifetimes", "2")
+    assert done.returncode == 0 and (folder / "tuning.png").exists(), done.stderr

@@ -1,12 +1,16 @@
 import pytest
 from helpers import FIRST_RELEASE, MOUNTAIN, STOPPED, autograder, mistake, read_results, solution, variant, write
 
-from autograder.assignment.solution import blank_file
+from autograder.assignment.handing_in import blank_files
 from autograder.errors import CannotGrade
 
 
 def rubric_from(assignment, tmp_path, text):
     return assignment.rubric(write(tmp_path, {"rubric.toml": text}) / "rubric.toml")
+
+
+def blank_file(assignment, rubric):
+    return blank_files(assignment, rubric)[assignment.upload]
 
 
 @pytest.mark.parametrize("assignment", [STOPPED, MOUNTAIN], ids=["stopped", "mountain"])

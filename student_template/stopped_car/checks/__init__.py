@@ -25,6 +25,7 @@ ASSIGNMENT = Assignment(
     support=("stoppedcar", "fourierbasis"),
     libraries=("matplotlib", "pillow", "tqdm"),
     preload=("matplotlib.pyplot", "tqdm"),
+    concurrent=True,
     parts={
         "softmax": Part("Action probabilities", ("LinearSoftmax.get_action_probabilities",)),
         # Either gradient may be written in terms of the other.
