@@ -14,7 +14,11 @@ def validate_seeds(assignment: LoadedAssignment, rubric: Rubric, seeds: int) -> 
     """Prints a line for each check, and returns the problems."""
     specimens = Specimens(assignment, rubric)
     uploads = specimens.right | specimens.wrong
-    tasks = (((name, seed), replace(task, seed=seed)) for seed in range(1, seeds + 1) for name, task in uploads.items())
+    tasks = (
+        ((name, seed), replace(task, seed=seed, explaining=False))
+        for seed in range(1, seeds + 1)
+        for name, task in uploads.items()
+    )
     failures: Counter[tuple[str, str]] = Counter()  # by the check and the upload
     problems = []
     for (name, seed), grade in grade_all(Job.of(assignment, rubric), tasks, seeds * len(uploads)):

@@ -10,25 +10,38 @@ from autograder.assignment.catalogue import Mistake, load_probes
 from autograder.assignment.checks import Check
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.rubric import Rubric
-from autograder.assignment.solution import BLANK, blank_file
+from autograder.assignment.solution import BLANK
 from autograder.classroom.pool import Job, Task, grade_all
+from autograder.grader import shortcomings
 from autograder.reports.terminal import open_console
 from autograder.results import Grade, total
-from autograder.staff.specimens import REFERENCE, Specimens, failed_checks
+from autograder.sandbox.proving import open_strictest_host
+from autograder.staff.mutants import MUTANTS, Mutant, mutants_of
+from autograder.staff.specimens import REFERENCE, Specimens, earned_by_nothing, failed_checks
+from autograder.submission.intake import blank_upload
 
 BLANK_FILE = "the blank file"
 STUB_SHARE = 0.25
 
 
-def validate_assignment(assignment: LoadedAssignment, rubric: Rubric) -> list[str]:
+def validate_assignment(assignment: LoadedAssignment, rubric: Rubric, mutant_count: int | None = None) -> list[str]:
     """Prints the tables, and returns the problems."""
     specimens = Specimens(assignment, rubric)
     checks, mistakes, right = specimens.checks, specimens.mistakes, specimens.right
-    tasks = right | {BLANK_FILE: Task(specimens.reference.with_solution(blank_file(assignment, rubric)))}
+    tasks = right | {BLANK_FILE: Task(blank_upload(assignment))}
     tasks |= specimens.wrong
     pairs, stubs = specimens.pairs(), specimens.stubs()
     everything: list[tuple[Any, Task]] = [*tasks.items(), *pairs.items(), *stubs.items()]
-    grades = dict(grade_all(Job.of(assignment, rubric), everything, len(everything)))
+    is_catalogued = {check.part for check in checks} <= {mistake.part for mistake in mistakes} | _run_only(assignment)
+    mutants = mutants_of(
+        assignment, specimens.reference, (0 if is_catalogued else MUTANTS) if mutant_count is None else mutant_count
+    )
+    for mutant in mutants:
+        upload = specimens.reference.with_files({mutant.file: mutant.code.encode()})
+        everything.append((mutant, Task(upload, specimens.quick, explaining=False)))
+    host, warning = open_strictest_host(assignment)
+    host.close()
+    grades = dict(grade_all(Job.of(assignment, rubric, confined=not warning), everything, len(everything)))
     problems = [*_problems(assignment, specimens, grades), *_unfair_scores(specimens, pairs, stubs, grades)]
 
     console = open_console()
@@ -38,7 +51,9 @@ def validate_assignment(assignment: LoadedAssignment, rubric: Rubric) -> list[st
             console.print(_table(part, checks, own, grades), soft_wrap=False)
     for name in (*right, BLANK_FILE):
         console.print(f"{grades[name].score:>5g}/{grades[name].max_score:g}  {name}")
-    for advice in _advice(assignment, specimens, grades):
+    for line in _what_mutants_show(mutants, specimens, grades):
+        console.print(line)
+    for advice in filter(None, [warning, *_advice(assignment, specimens, grades)]):
         console.print(f"Advice: {advice}", style="yellow")
     for problem in problems:
         console.print(f"PROBLEM  {problem}", style="bold red")
@@ -48,16 +63,37 @@ def validate_assignment(assignment: LoadedAssignment, rubric: Rubric) -> list[st
     return problems
 
 
-def _problems(assignment: LoadedAssignment, specimens: Specimens, grades: dict[str, Grade]) -> Iterator[str]:
+def _run_only(assignment: LoadedAssignment) -> set[str]:
+    return {name for name, part in assignment.parts.items() if not part.functions and part.own_code_only}
+
+
+def _what_mutants_show(mutants: list[Mutant], specimens: Specimens, grades: dict[Any, Grade]) -> Iterator[str]:
+    """A mutant may do what the solution does, so one that lives is for the author to judge, and is no problem."""
+    if not mutants:
+        return
+    anyway = set(failed_checks(grades[REFERENCE]))
+    caught = {
+        mutant: {each.id for each in grades[mutant].selected if each.status != "passed"} - anyway for mutant in mutants
+    }
+    paid = {check.id for check in specimens.checks if check.max_score}
+    living = [mutant for mutant in mutants if not caught[mutant] & paid]
+    yield f"The checks catch {len(mutants) - len(living)} of {len(mutants)} small edits of the solution."
+    yield from (f"Keeps full marks: {mutant}" for mutant in living)
+    for check in specimens.checks:
+        if check.id in paid and not check.is_long and not any(check.id in each for each in caught.values()):
+            yield f"Catches nothing: {check.id} ({check.file.path.name}, line {check.line})"
+
+
+def _problems(assignment: LoadedAssignment, specimens: Specimens, grades: dict[Any, Grade]) -> Iterator[str]:
     for name, grade in grades.items():
-        if grade.faulty:
+        if grade.faulty and not isinstance(name, Mutant):
             faults = ", ".join(check.id for check in grade.checks if check.status == "fault")
             yield f"{name}: the grader itself went wrong in {faults}. The traceback is above"
     for name in specimens.right:
-        if failed := [check for check in grades[name].checks if check.status == "failed"]:
+        if failed := [check for check in shortcomings(grades[name]) if check.status == "failed"]:
             cause = "\n".join([*grades[name].notes, grades[name].refusal or failed[0].message])
             yield f"{name} should get full marks, but fails {', '.join(check.id for check in failed)}\n{cause}"
-    if grades[BLANK_FILE].score:
+    if earned_by_nothing(grades[BLANK_FILE], specimens.checks):
         yield f"{BLANK_FILE} should get 0, but gets {grades[BLANK_FILE].score:g}"
     for mistake in specimens.mistakes:
         for problem in _problems_of(assignment, mistake, grades[mistake.id]):
@@ -92,7 +128,7 @@ def _unfair_scores(
         if quick_score(pair) > min(map(quick_score, pair)):
             alone = " and ".join(f"{quick_score(each):g}" for each in pair)
             yield f"{' and '.join(pair)} together get {quick_score(pair):g}, but alone get {alone}"
-    for function, body in stubs:
+    for function, body in stubs if not any(check.file.is_suite for check in specimens.checks) else ():
         blank, stub = grades[function, BLANK], grades[function, body]
         at_stake = total([-blank.score, *(check.max_score for check in blank.selected)])
         if stub.score - blank.score > STUB_SHARE * at_stake + 0.005:
