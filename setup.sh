@@ -21,7 +21,8 @@ python="$runtime/venv/bin/python"
 if [ ! -x "$python" ]; then
     "$uv" venv --no-project --allow-existing --python "${UV_PYTHON:-3.12}" "$runtime/venv"
 fi
-"$uv" pip install --python "$python" --compile-bytecode --requirements "$root/source/requirements.txt"
+# Gradescope has no GPU, and PyTorch's build for one is several GB.
+"$uv" pip install --torch-backend cpu --python "$python" --compile-bytecode --requirements "$root/source/requirements.txt"
 
 # Each submission starts from this image, so whatever is cached now is never paid for again.
 cd "$root/source"

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -10,19 +11,21 @@ import tomli_w
 
 from autograder.assignment.checks import Check
 from autograder.assignment.course import KIT_FILE, PRIVATE, PUBLIC
-from autograder.assignment.definition import LoadedAssignment
+from autograder.assignment.definition import HandIn, LoadedAssignment
+from autograder.assignment.handing_in import blank_files
 from autograder.assignment.libraries import requirements
 from autograder.assignment.rubric import Rubric, as_table
-from autograder.assignment.solution import blank_file
 from autograder.errors import CannotGrade
 from autograder.files import PACKAGE, ROOT, files_under, write_atomically
 from autograder.grader import Grader
 from autograder.repair.diagnosis import KIT_CAUSES
 from autograder.reports.gradescope import results_json
 from autograder.results import total
-from autograder.sandbox.hosts import open_host
+from autograder.sandbox.proving import open_strictest_host
 from autograder.staff.leaks import find_leak
-from autograder.submission.intake import reference_upload
+from autograder.staff.memory import memory_note, memory_peak
+from autograder.staff.specimens import earned_by_nothing
+from autograder.submission.intake import blank_upload
 from autograder.submission.metadata import Ledger
 
 Files = dict[str, bytes]
@@ -30,18 +33,21 @@ SCRIPTS = ("setup.sh", "run_autograder")
 UNFINISHED = "The grader stopped before it could finish. Please tell the course staff."
 
 
-def build_zips(assignment: LoadedAssignment, rubric: Rubric, out: Path) -> list[Path]:
-    blank, refusal = blank_file(assignment, rubric), f"Not building {assignment.name}. "
-    with open_host(assignment, confined=False) as host:
+def build_zips(assignment: LoadedAssignment, rubric: Rubric, out: Path) -> list[str]:
+    """Returns what to tell the author."""
+    blank, refusal = blank_files(assignment, rubric), f"Not building {assignment.name}. "
+    host, warning = open_strictest_host(assignment)
+    with host:
         grader = Grader(assignment, rubric, host)
         kit = _student_files(assignment, rubric, grader.checks, blank)
         if rubric.hints == "everywhere":
             kit |= _causes(grader)
         if leak := find_leak(assignment, rubric, kit):
             raise CannotGrade(refusal + leak)
-        grader.prove_reference(refusal)
-        grade = grader.grade(reference_upload(assignment).with_solution(blank))
-        if wrong := [check for check in grade.checks if check.status != "failed" or check.score]:
+        with memory_peak() as peak:
+            grader.prove_reference(refusal)
+        grade = grader.grade(blank_upload(assignment))
+        if wrong := earned_by_nothing(grade, grader.checks):
             raise CannotGrade(
                 f"{refusal}It must fail every check, but the blank file scores {grade.score:g}: {wrong[0].id}."
             )
@@ -51,15 +57,15 @@ def build_zips(assignment: LoadedAssignment, rubric: Rubric, out: Path) -> list[
     }
     for path, files in zips.items():
         write_atomically(path, [_zipped(files)])
-    return list(zips)
+    return [*filter(None, [warning]), memory_note(*peak), *(f"Wrote {path}" for path in zips)]
 
 
-def _gradescope_files(grader: Grader, blank: bytes) -> Files:
+def _gradescope_files(grader: Grader, blank: Files) -> Files:
     """The whole engine beside a course of one assignment."""
     assignment, folder = grader.assignment, grader.assignment.template_dir.name
     unfinished = grader.nothing_run("fault", UNFINISHED)
     unfinished.refusal = UNFINISHED
-    public = files_under(assignment.template_dir) | {assignment.upload: blank}
+    public = files_under(assignment.template_dir) | blank
     private = files_under(assignment.private_dir) | {"rubric.toml": tomli_w.dumps(as_table(grader.rubric)).encode()}
     return {
         **_inside("autograder", files_under(PACKAGE, leaving_out=["bundled"])),
@@ -73,18 +79,21 @@ def _gradescope_files(grader: Grader, blank: bytes) -> Files:
     }
 
 
-def _student_files(assignment: LoadedAssignment, rubric: Rubric, checks: list[Check], blank: bytes) -> Files:
+def _student_files(assignment: LoadedAssignment, rubric: Rubric, checks: list[Check], blank: Files) -> Files:
     """The public folder, the engine without what only staff use, and what a kit must know of the rest."""
     settings = as_table(rubric)
     del settings["seed"]
     if rubric.hints != "everywhere":
         del settings["credit"]  # which names mistakes
-    built = {"name": assignment.name, "upload": assignment.upload, "blank": blank.decode(), "rubric": settings}
+    files = msgspec.to_builtins([_as_students_know_it(each, assignment, blank) for each in assignment.files])
+    built = {"name": assignment.name, "files": files, "given_files": assignment.given_files, "rubric": settings}
+    built["preload"] = assignment.preload
     built["hidden_weights"] = {
-        part: sum(check.weight for check in checks if check.hidden and check.part == part) for part in assignment.parts
+        part: sum(check.weight for check in checks if check.file.is_private and check.part == part)
+        for part in assignment.parts
     }
     own, common = files_under(assignment.template_dir), files_under(Path(__file__).with_name("kit_files"))
-    tasks = own.pop("TASKS.md", f"# {assignment.name}\n\nFill in `{assignment.upload}`.\n\n{{points}}\n".encode())
+    tasks = own.pop("TASKS.md", f"# {assignment.name}\n\nFill in `{'`, `'.join(blank)}`.\n\n{{points}}\n".encode())
     readme = [tasks.replace(b"{points}", _points_table(assignment, rubric, checks).encode()), own.pop("README.md", b"")]
     generated = _inside("autograder", files_under(PACKAGE, leaving_out=["bundled", "classroom", "staff"])) | common
     generated |= {
@@ -94,11 +103,18 @@ def _student_files(assignment: LoadedAssignment, rubric: Rubric, checks: list[Ch
     if clashes := sorted(own.keys() & generated.keys()):
         advice = " Name libraries in Assignment(libraries=...)." if "requirements.txt" in clashes else ""
         raise CannotGrade(f"Every kit has a {clashes[0]}, so {assignment.template_dir} can't have one.{advice}")
-    return (
-        own
-        | generated
-        | {assignment.upload: blank, "README.md": b"\n".join([*filter(None, readme), common["README.md"]])}
+    return own | generated | blank | {"README.md": b"\n".join([*filter(None, readme), common["README.md"]])}
+
+
+def _as_students_know_it(file: HandIn, assignment: LoadedAssignment, blank: Files) -> HandIn:
+    """Without the names that only the solution has, unless a public check uses them."""
+    text = blank[file.path].decode() if file.path == file.file else file.blank
+    public = b" ".join(
+        data for name, data in files_under(assignment.template_dir).items() if name.startswith(("checks/", "tests/"))
     )
+    known = set(re.findall(r"\w+", text + public.decode(errors="replace")))
+    functions = tuple(name for name in file.functions if known >= set(name.split(".")))
+    return replace(file, blank=text, functions=functions, names=tuple(name for name in file.names if name in known))
 
 
 def _causes(grader: Grader) -> Files:
@@ -123,7 +139,7 @@ def _causes(grader: Grader) -> Files:
 def _points_table(assignment: LoadedAssignment, rubric: Rubric, checks: list[Check]) -> str:
     rows = ["| Part | Task | Points | Of those, only on Gradescope |", "|---|---|---|---|"]
     for name, part in assignment.parts.items():
-        hidden = total([check.max_score for check in checks if check.part == name and check.hidden])
+        hidden = total([check.max_score for check in checks if check.part == name and check.file.is_private])
         if rubric.points[name]:
             points = f"{rubric.points[name]:g}" + (" extra" if name in rubric.extra_credit else "")
             rows.append(f"| `{name}` | {part.title} | {points} | {hidden:g} |")

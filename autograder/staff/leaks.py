@@ -1,13 +1,15 @@
 """Searching a student kit for what only staff may see."""
 
+import keyword
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 
 from autograder.assignment.catalogue import load_mistakes, variant_paths
 from autograder.assignment.definition import LoadedAssignment
+from autograder.assignment.handing_in import solution_code
 from autograder.assignment.rubric import Rubric
-from autograder.assignment.solution import REGION
+from autograder.assignment.solution import REGION, written_in
 
 DISTINCTIVE = 36  # characters. Shorter lines, such as `return random.choice(self.actions)`, occur innocently.
 DISTINCTIVE_PAIR = 16  # for two lines in a row
@@ -25,13 +27,14 @@ def find_leak(assignment: LoadedAssignment, rubric: Rubric, kit: dict[str, bytes
 
 
 def _secrets(assignment: LoadedAssignment, rubric: Rubric) -> Iterator[tuple[str, str]]:
-    solution = assignment.solution.read_text(encoding="utf-8-sig")
-    given = _squeezed(REGION.sub("", solution))
-    for _, region in REGION.findall(solution):
+    texts = {each: solution_code(assignment.private_dir / each.path) for each in assignment.files}
+    solution, given = "\n".join(texts.values()), _squeezed(assignment.blank)
+    unmarked = [text for each, text in texts.items() if not each.is_marked]
+    for region in (*map(written_in, REGION.finditer(solution)), *unmarked):
         code = [line.partition("  #")[0] for line in region.splitlines() if line.strip()]
         pairs = ["\n".join(pair) for pair in pairwise(code) if len(_squeezed("".join(pair))) >= DISTINCTIVE_PAIR]
         for secret in (*_distinctive(code), *pairs) if len(code) > 1 else code:
-            if _squeezed(secret) not in given:
+            if _squeezed(secret) not in given and not _is_commonplace(secret):
                 yield "solution text", secret
     for path in variant_paths(assignment):
         if (
@@ -56,6 +59,13 @@ def _secrets(assignment: LoadedAssignment, rubric: Rubric) -> Iterator[tuple[str
                 yield "an answer", line
     if rubric.seed >= 100_000:  # a short seed occurs by chance; the kit's rubric never has the key
         yield "the hidden seed", str(rubric.seed)
+
+
+def _is_commonplace(code: str) -> bool:
+    """Whether it has at most one name of its own, as `return True` has, or does no more than import or define."""
+    lines = [line for line in code.splitlines() if not re.match(r"\s*(import|from|def|class|if __name__|#)", line)]
+    names = [word for word in re.findall(r"\w+", " ".join(lines)) if not keyword.iskeyword(word)]
+    return len(names) <= 1
 
 
 def _distinctive(lines: list[str], length: int = DISTINCTIVE) -> list[str]:
