@@ -10,12 +10,14 @@ from autograder import __version__
 from autograder.assignment.course import Course
 from autograder.assignment.definition import LoadedAssignment
 from autograder.commands import command_errors
+from autograder.results import printable
 from autograder.sandbox.hosts import open_host
 from autograder.submission.entries import entries_at
 from autograder.submission.intake import receive
 
 existing_path = click.Path(exists=True, path_type=Path)
 existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+existing_folder = click.Path(exists=True, file_okay=False, path_type=Path)
 folder = click.Path(file_okay=False, path_type=Path)
 course_option = click.option(
     "--course",
@@ -78,13 +80,33 @@ def grade(
 @main.command()
 @click.argument("name")
 @click.option("--course", type=folder, default=".", help="The course to add it to.  [default: this folder]")
+@click.option("--tests", type=existing_folder, help="An existing suite of unittest or pytest tests.")
+@click.option("--solution", type=existing_folder, help="The folder with the files that pass that suite.")
+@click.option(
+    "--upload",
+    "uploads",
+    multiple=True,
+    metavar="FILE",
+    help="One of those that students hand in.  [default: worked out]",
+)
 @command_errors
-def new(name: str, course: Path) -> int:
-    """Write a small working assignment, to make your own from."""
+def new(name: str, course: Path, tests: Path | None, solution: Path | None, uploads: tuple[str, ...]) -> int:
+    """Write a small working assignment to make your own from, or make one of an existing suite."""
     from autograder.staff.new import write_starter
 
-    for path in write_starter(course, name):
-        click.echo(f"Wrote {path}")
+    if bool(tests) != bool(solution) or (uploads and not tests):
+        raise click.UsageError("--tests and --solution go together.")
+    if tests and solution:
+        from autograder.staff.adopting import adopt_suite
+        from autograder.staff.comparing import differences
+
+        click.echo("\n".join(adopt_suite(course, name, tests.resolve(), solution.resolve(), uploads)))
+        if found := differences(Course.at(course).load(name)):
+            click.echo("\n".join(["These tests need a look:", *map(printable, found)]))
+        else:
+            click.echo("Every test gives the solution the verdict that it gets without this grader.")
+    else:
+        click.echo("\n".join(f"Wrote {path}" for path in write_starter(course, name)))
     option = "" if course == Path() else f" --course {shlex.quote(str(course))}"
     click.echo(f"Next: autograder validate {name}{option}")
     return 0
@@ -97,12 +119,13 @@ def new(name: str, course: Path) -> int:
 @command_errors
 def blank(assignment: str | None, course: Path | None, rubric_file: Path | None) -> int:
     """Write the blank file anew from the solution."""
-    from autograder.assignment.solution import blank_file
+    from autograder.assignment.handing_in import blank_files
     from autograder.files import write_atomically
 
     for loaded in _chosen(course, assignment):
-        write_atomically(path := loaded.template_dir / loaded.upload, [blank_file(loaded, loaded.rubric(rubric_file))])
-        click.echo(f"Wrote {path}")
+        for name, data in blank_files(loaded, loaded.rubric(rubric_file)).items():
+            write_atomically(path := loaded.template_dir / name, [data])
+            click.echo(f"Wrote {path}")
     return 0
 
 
@@ -117,25 +140,31 @@ def build(assignment: str | None, out: Path, course: Path | None, rubric_file: P
     from autograder.staff.build import build_zips
 
     for loaded, rubric in [(each, each.rubric(rubric_file)) for each in _chosen(course, assignment)]:
-        for path in build_zips(loaded, rubric, out):
-            click.echo(f"Wrote {path}")
+        click.echo("\n".join(build_zips(loaded, rubric, out)))
     return 0
 
 
 @main.command()
 @click.argument("assignment", required=False)
 @click.option("--seeds", type=click.IntRange(min=1), help="Also say how often each check errs under this many seeds.")
+@click.option(
+    "--mutants",
+    type=click.IntRange(min=0),
+    help="How many small edits of the solution to try.  [default: 60, unless every part has known mistakes]",
+)
 @course_option
 @rubric_option
 @command_errors
-def validate(assignment: str | None, seeds: int | None, course: Path | None, rubric_file: Path | None) -> int:
+def validate(
+    assignment: str | None, seeds: int | None, mutants: int | None, course: Path | None, rubric_file: Path | None
+) -> int:
     """Prove the checks against the reference, the blank file, right variants and known mistakes."""
     from autograder.staff.seeds import validate_seeds
     from autograder.staff.validate import validate_assignment
 
     problems = []
     for loaded, rubric in [(each, each.rubric(rubric_file)) for each in _chosen(course, assignment)]:
-        problems += validate_assignment(loaded, rubric)
+        problems += validate_assignment(loaded, rubric, mutants)
         if seeds:
             problems += validate_seeds(loaded, rubric, seeds)
     return 1 if problems else 0
