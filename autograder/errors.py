@@ -33,6 +33,7 @@ class Failure(BaseException):
     detail: Callable[[], str] | None = None  # asks the student's code more, for the one input that is shown
     compared: tuple[Any, Any] | None = None  # the numbers that were got and expected
     location: tuple[str, int] | None = None  # the file and line, where the cause is known to be
+    last_line: tuple[str, int] | None = None  # of the student's own: the one that crashed, or the loop that never ended
     context: str = ""  # what the check was doing, for one that has no input to show
     origin: str = ""  # such as a crash's place and kind; failures with the same origin have the same cause
 
@@ -61,6 +62,8 @@ class Absent(Failure):
 
 class Halted(Failure):
     """The worker hung, died or ran out of memory. The check ends at once."""
+
+    stuck_in = ""  # the function, if one call passed its limit
 
 
 class OutOfTime(Halted):

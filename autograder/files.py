@@ -16,14 +16,14 @@ def is_clutter(name: str) -> bool:
     return name in CLUTTER or (name.startswith(".") and name != "..")
 
 
-def write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
-    """A reader sees the old file or the new one, never half of either."""
+def write_atomically(path: Path, chunks: Iterable[bytes], *, shared: bool = False) -> None:
+    """A reader sees the old file or the new one, never half of either. If `shared`, others may be writing it too."""
     if path.exists() and not path.is_file():  # /dev/stdout, say, must not be replaced
         path.write_bytes(b"".join(chunks))
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial" if shared else f".{path.name}.partial")
     with partial.open("wb") as file:
         file.writelines(chunks)
     partial.replace(path)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from autograder.assignment.catalogue import expect_known_mistakes
 from autograder.assignment.checks import Check, load_checks, select
@@ -13,6 +13,7 @@ from autograder.errors import CannotGrade, HostTrouble, Refusal
 from autograder.feedback.examples import Example, example_of
 from autograder.feedback.explaining import Explainer, Explanation, plain_explanation
 from autograder.feedback.results import bare_result, result_of
+from autograder.memory import Memory
 from autograder.repair.diagnosis import Diagnosis
 from autograder.repair.isolation import Isolation, isolate
 from autograder.repair.laboratory import WorkerLaboratory
@@ -61,7 +62,12 @@ class Grader:
     """Made once, and then used for any number of uploads, one at a time."""
 
     def __init__(
-        self, assignment: LoadedAssignment, rubric: Rubric, host: Host, concurrency: int | None = None
+        self,
+        assignment: LoadedAssignment,
+        rubric: Rubric,
+        host: Host,
+        concurrency: int | None = None,
+        memory: Memory | None = None,
     ) -> None:
         self.assignment, self.rubric, self.host = assignment, rubric, host
         self._all_checks = load_checks(assignment, rubric)
@@ -70,7 +76,7 @@ class Grader:
         is_plain = assignment.concurrent and not any(each.imports or "script" in each.fixtures for each in self.checks)
         stage = None if is_plain else Stage(assignment, host.secrets or ())
         self._loaded = _loaded_files(assignment, self._all_checks)
-        self.runner = Runner(rubric, self._concurrency, stage)
+        self.runner = Runner(rubric, self._concurrency, stage, memory)
         self._reference: Program | None = None
         if host.secrets is not None:
             prove_confinement(assignment, host)
@@ -144,12 +150,18 @@ class Grader:
         schedule = Schedule(self.assignment, self.runner, self._concurrency, progress)
         phases: list[Phase] = []
         # All that a student will see is settled before any hidden input exists, so none can be carried into view.
+        config = RunConfig(
+            self.host,
+            program,
+            self.rubric.limits,
+            reference=self._reference,
+            digest=program.compiled.digest,
+            reusing=True,
+        )
+        lab = WorkerLaboratory(schedule, self.diagnosis, config)
         for share in (VISIBLE_SHARE, 1.0):
-            deadline, digest = start + share * seconds, program.compiled.digest
-            config = RunConfig(
-                self.host, program, self.rubric.limits, deadline, reference=self._reference, digest=digest, reusing=True
-            )
-            phases.append(self._phase(schedule, selected, config, phases[0] if phases else None, explaining))
+            lab.config = replace(config, deadline=start + share * seconds)
+            phases.append(self._phase(lab, selected, phases[0] if phases else None, explaining))
         visible, final = phases
         results = [
             result_of(final.state.outcomes[check.id], final.explanations[check.id])
@@ -173,10 +185,9 @@ class Grader:
             scored(grade, self._all_checks, self.assignment.parts, self.rubric), program, visible.explanations
         )
 
-    def _phase(
-        self, schedule: Schedule, selected: list[Check], config: RunConfig, visible: Phase | None, explaining: bool
-    ) -> Phase:
+    def _phase(self, lab: WorkerLaboratory, selected: list[Check], visible: Phase | None, explaining: bool) -> Phase:
         """Run the visible checks, or the hidden ones if `visible` is given."""
+        schedule, config = lab.schedule, lab.config
         hidden, earlier = visible is not None, visible or Phase(Isolation(), {})
         checks = [check for check in self._all_checks if check.hidden == hidden]
         # What a hidden check scores depends on how the visible checks of its part went.
@@ -186,7 +197,6 @@ class Grader:
         if not explaining:
             plain = {name: plain_explanation(outcome) for name, outcome in outcomes.items()}
             return Phase(Isolation.of(outcomes, earlier.state), earlier.explanations | plain)
-        lab = WorkerLaboratory(schedule, self.diagnosis, config)
         state = isolate(self.assignment.parts, outcomes, lab, earlier.state)
 
         def example(outcome: Outcome) -> Example:

@@ -4,6 +4,8 @@ If one has changed, grading stops and says which. Each library is imported only 
 """
 
 import ast
+import contextlib
+import functools
 import importlib
 import random
 import sys
@@ -62,13 +64,17 @@ def _explain_comparison(operator: str, left: object, right: object) -> str | Non
     return "\n~".join(line.replace("\n", "\\n") for line in lines[: 60 if is_output else 20]).replace("%", "%%") or None
 
 
+def without_given(test: Any) -> Any:
+    return test.hypothesis.inner_test if hasattr(test, "hypothesis") else test
+
+
 def given_of(test: Any) -> Given:
     if not hasattr(test, "hypothesis"):
         return Given(test, {}, 0, ())
     strategies = _private(test.hypothesis, "_given_kwargs")
     examples = getattr(test, "hypothesis_explicit_examples", ())
     return Given(
-        test.hypothesis.inner_test,
+        without_given(test),
         strategies,
         _private(test, "_hypothesis_internal_use_settings").max_examples,
         tuple(dict(zip(strategies, example.args, strict=False)) | example.kwargs for example in examples),
@@ -82,20 +88,31 @@ def ignore_local_constants() -> None:
     _replace(providers, "_get_local_constants", lambda: none)
 
 
-def draw_once(strategies: dict[str, Any], chance: random.Random) -> dict[str, Any] | None:
-    """Draw from each strategy, several times quicker than a run of Hypothesis would. None if the draw is rejected."""
-    data = _private("hypothesis.internal.conjecture.data", "ConjectureData")(random=chance)
+def draw_several(strategies: dict[str, Any], chance: random.Random, count: int) -> list[dict[str, Any]]:
+    """Draw from each strategy, several times quicker than a run of Hypothesis would. A rejected draw is left out."""
     rejections = _private("hypothesis.errors", "StopTest"), _private("hypothesis.errors", "UnsatisfiedAssumption")
-    try:
-        with _private("hypothesis.control", "BuildContext")(data, wrapped_test=draw_once):
-            return {name: data.draw(strategy) for name, strategy in strategies.items()}
-    except rejections:
-        return None
+    draws: list[dict[str, Any]] = []
+    while count:
+        data = _private("hypothesis.internal.conjecture.data", "ConjectureData")(random=chance)
+        with (
+            contextlib.suppress(*rejections),
+            _private("hypothesis.control", "BuildContext")(data, wrapped_test=draw_several),
+        ):
+            while count:
+                count -= 1
+                draws.append({name: data.draw(strategy) for name, strategy in strategies.items()})
+    return draws
 
 
 def seed_default_generators(seed: int) -> None:
     """Make `np.random.default_rng()` repeatable, by replacing its source of entropy."""
-    _replace("numpy.random.bit_generator", "randbits", random.Random(seed).getrandbits)
+    _entropy().seed(seed)
+
+
+@functools.cache
+def _entropy() -> random.Random:
+    _replace("numpy.random.bit_generator", "randbits", (source := random.Random()).getrandbits)
+    return source
 
 
 def import_what_is_lazy() -> None:

@@ -4,7 +4,6 @@ import contextlib
 import os
 import platform
 import re
-import statistics
 import subprocess
 import sys
 import time
@@ -31,10 +30,6 @@ def timed(command: Command, cwd: Path | None = None) -> tuple[float, str]:
     return time.perf_counter() - start, done.stdout
 
 
-def median_seconds(command: Command, runs: int, cwd: Path | None = None) -> float:
-    return statistics.median(timed(command, cwd)[0] for _ in range(runs))
-
-
 def hardware() -> str:
     processor = "".join(re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[:1])
     return (
@@ -48,12 +43,12 @@ class Usage(NamedTuple):
     peak_megabytes: float
 
 
-def usage(command: Command) -> Usage:
+def usage(command: Command, cwd: Path | None = None, *, with_memory: bool = True) -> Usage:
     """Of the command and all that it starts. Shared pages count once, and the CPU time is the whole machine's."""
     start, cpu_start, peak = time.perf_counter(), _machine_cpu_seconds(), 0
     own_start = time.process_time()
-    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as running:
-        while running.poll() is None:
+    with psutil.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as running:
+        while with_memory and running.poll() is None:
             with contextlib.suppress(psutil.Error):  # one of them has just ended
                 peak = max(peak, sum(each.memory_full_info().pss for each in [running, *running.children(True)]))
             time.sleep(0.2)

@@ -1,6 +1,6 @@
 """Times grading beside its baselines, and prints the first table of docs/performance.md.
 
-BASELINE is a checkout of 41ecce5 in which `make` has run. Both zips are set up with their own setup.sh.
+BASELINE is a checkout of d9a7901 in which `make` has run. The zips are set up with their own setup.sh.
 """
 
 import random
@@ -17,37 +17,50 @@ import click
 
 from autograder.assignment.catalogue import load_mistakes, variant_paths
 from autograder.assignment.definition import LoadedAssignment
-from autograder.files import ROOT
+from autograder.assignment.solution import with_body
+from autograder.files import ROOT, write_atomically
 from benchmarks.disguises import disguised
-from benchmarks.measuring import AUTOGRADER, MOUNTAIN, STOPPED, hardware, median_seconds, timed, usage
+from benchmarks.measuring import AUTOGRADER, MOUNTAIN, STOPPED, Usage, hardware, timed, usage
 
-RUNS, WRONG_FILES = 7, 12
+RUNS, STUDENTS, ASSERTS = 5, 300, 10
 PROTOCOL = """
 from my_hw6 import *
 env = StoppedCar()
 for _ in range(100):
     run_simple_rl_algorithm(env, LinearSoftmax(FourierBasis(env.obs_ranges, 5), 2), 0.03, 0.97, 400)
 """
+OWN_RUNNER = """
+import sys, unittest
+from gradescope_utils.autograder_utils.json_test_runner import JSONTestRunner
+with open("results.json", "w") as results:
+    JSONTestRunner(stream=results).run(unittest.defaultTestLoader.discover(sys.argv[1]))
+"""
+PLAIN_TEST = "    @weight(1)\n    def test_{0}(self):\n        self.assertEqual(triangle({0}), {1})\n"
+PLAIN_SUITE = """import unittest
+from gradescope_utils.autograder_utils.decorators import weight
+from sums import triangle
+class TestSums(unittest.TestCase):
+""" + "".join(PLAIN_TEST.format(n, sum(range(n + 1))) for n in range(ASSERTS))
 
 
 def row(*cells: str) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def faster(what: str, seconds: float, baseline: str, base_seconds: float, target: float) -> str:
+def faster(what: str, seconds: float, baseline: str, base_seconds: float) -> str:
     gain = base_seconds / seconds
     ratio = f"{gain:.1f} times faster" if gain >= 1 else f"{1 / gain:.1f} times slower"
-    return row(what, f"{seconds:.2f} s", f"{baseline}: {base_seconds:.2f} s", ratio, f"{target:g} times faster")
+    return row(what, f"{seconds:.3g} s", f"{baseline}: {base_seconds:.3g} s", ratio)
 
 
-def unpacked(assignment: LoadedAssignment, kind: str, folder: Path, *options: str, tool: Path = AUTOGRADER) -> Path:
-    timed([tool, "build", assignment.name, "--out", folder, *options], tool.parents[2])
+def unpacked(assignment: LoadedAssignment, kind: str, folder: Path, tool: Path = AUTOGRADER) -> Path:
+    timed([tool, "build", assignment.name, "--out", folder], tool.parents[2])
     zipfile.ZipFile(folder / f"{assignment.name}-{kind}.zip").extractall(folder / "source")
     return folder
 
 
-def image(assignment: LoadedAssignment, folder: Path, *options: str, tool: Path = AUTOGRADER) -> Path:
-    root = unpacked(assignment, "gradescope", folder, *options, tool=tool)
+def image(assignment: LoadedAssignment, folder: Path, tool: Path = AUTOGRADER) -> Path:
+    root = unpacked(assignment, "gradescope", folder, tool)
     (root / "submission").mkdir()
     timed(["env", f"AUTOGRADER_ROOT={root}", "bash", root / "source" / "setup.sh"])
     return root
@@ -59,44 +72,76 @@ def kit(assignment: LoadedAssignment, folder: Path) -> Path:
     return path
 
 
-def graded_in(root: Path, assignment: LoadedAssignment, source: bytes | None = None, runs: int = RUNS) -> float:
-    (root / "submission" / assignment.upload).write_bytes(source or assignment.solution.read_bytes())
-    return median_seconds(["env", f"AUTOGRADER_ROOT={root}", "bash", root / "source" / "run_autograder"], runs)
+def graded_in(root: Path, assignment: LoadedAssignment, source: str = "", runs: int = RUNS) -> Usage:
+    """Return the medians."""
+    (root / "submission" / assignment.upload).write_text(source or assignment.solution.read_text())
+    command = ["env", f"AUTOGRADER_ROOT={root}", "bash", str(root / "source" / "run_autograder")]
+    return Usage(*map(statistics.median, zip(*(usage(command, with_memory=False) for _ in range(runs)), strict=True)))
 
 
-def wrong_code(what: str, root: Path, assignment: LoadedAssignment) -> str:
-    mistakes = [each for each in load_mistakes(assignment) if each.part != "learning"]
-    sources = [each.applied_to(assignment.solution) for each in random.Random(0).sample(mistakes, WRONG_FILES)]
-    right, seconds = graded_in(root, assignment), [graded_in(root, assignment, each, 1) for each in sources]
-    usual, worst = statistics.median(seconds), max(seconds)
-    ratio = f"{usual / right:.1f} times that, at worst {worst / right:.1f}"
-    return row(what, f"{usual:.2f} s", f"right code: {right:.2f} s", ratio, "at most 3 times")
+def endless(assignment: LoadedAssignment, root: Path, right: Usage) -> str:
+    solution, functions = (
+        assignment.solution.read_text(),
+        {name for part in assignment.parts.values() for name in part.functions},
+    )
+    sources = [with_body(solution, function, "while True: pass") for function in sorted(functions - {"main"})]
+    ratios = [graded_in(root, assignment, source, 1).seconds / right.seconds for source in sources]
+    usual = statistics.median(ratios)
+    what = f"A function of {assignment.name.replace('-', ' ')} that never returns"
+    return row(
+        what,
+        f"{usual * right.seconds:.3g} s",
+        f"right code: {right.seconds:.3g} s",
+        f"{usual:.1f} times that, at worst {max(ratios):.1f}",
+    )
 
 
 def on_gradescope(scratch: Path, old_tool: Path) -> Iterator[str]:
-    old, new = image(MOUNTAIN, scratch / "old", tool=old_tool), image(MOUNTAIN, scratch / "new")
-    yield faster("Mountain car, right code", graded_in(new, MOUNTAIN), "41ecce5", graded_in(old, MOUNTAIN), 2)
+    old, new = image(MOUNTAIN, scratch / "old", old_tool), image(MOUNTAIN, scratch / "new")
+    before, right = graded_in(old, MOUNTAIN), graded_in(new, MOUNTAIN)
+    yield faster("Mountain car's `run_autograder`, in CPU time", right.cpu_seconds, "d9a7901", before.cpu_seconds)
+    yield endless(MOUNTAIN, new, right)
     protocol = timed([sys.executable, "-c", PROTOCOL], kit(STOPPED, scratch / "kit"))[0]
-    seconds = graded_in(image(STOPPED, scratch / "stopped"), STOPPED)
-    yield faster("Stopped car, right code", seconds, "the handout's protocol", protocol, 25)
-    yield wrong_code("Mountain car, wrong code", new, MOUNTAIN)
-    (rubric := scratch / "rubric.toml").write_text("points.learning = 0")
-    yield wrong_code("Stopped car, wrong code", image(STOPPED, scratch / "quick", f"--rubric={rubric}"), STOPPED)
+    right = graded_in(new := image(STOPPED, scratch / "stopped"), STOPPED)
+    yield faster("Stopped car's `run_autograder`", right.seconds, "the handout's protocol", protocol)
+    yield endless(STOPPED, new, right)
 
 
 def whole_class(scratch: Path, old_tool: Path, size: int) -> Iterator[str]:
     chance, blank = random.Random(0), (MOUNTAIN.template_dir / MOUNTAIN.upload).read_text()
     right = [path.read_bytes() for path in (MOUNTAIN.solution, *variant_paths(MOUNTAIN))]
     wrong = [each.applied_to(MOUNTAIN.solution) for each in load_mistakes(MOUNTAIN)]
+    scratch /= str(size)
     for index in range(size):
         source = disguised(chance.choice(right if index % 3 else wrong).decode(), blank, chance)
-        (folder := scratch / "class" / f"{index:03}").mkdir(parents=True)
-        (folder / MOUNTAIN.upload).write_text(f"{source}STUDENT = {index}\n")
+        write_atomically(scratch / "class" / f"{index:03}" / MOUNTAIN.upload, [f"{source}STUDENT = {index}\n".encode()])
     old, new = (
-        usage([tool, "batch", MOUNTAIN.name, scratch / "class", "--out", scratch / name])
+        usage([tool, "batch", MOUNTAIN.name, scratch / "class", "--out", scratch / name], cwd=tool.parents[2])
         for name, tool in (("before", old_tool), ("after", AUTOGRADER))
     )
-    yield faster(f"`batch`, {size} uploads, {new.peak_megabytes:.0f} MB", new.seconds, "41ecce5", old.seconds, 1.5)
+    yield faster(
+        f"`batch`, mountain car, {size} files, {new.peak_megabytes:.0f} MB", new.seconds, "d9a7901", old.seconds
+    )
+    (rubric := scratch / "rubric.toml").write_text("slip_credit = 0.5\npoints.3a = 9")
+    seconds, said = timed(
+        [AUTOGRADER, "batch", MOUNTAIN.name, scratch / "class", "--out", scratch / "after", "--rubric", rubric]
+    )
+    yield faster(f"Again with other points, {said.split()[1]} graded", seconds, "the first run", new.seconds)
+
+
+def plain_asserts(scratch: Path) -> Iterator[str]:
+    code = "def triangle(n):\n    total = {}\n    for k in range(n + 1):\n        total += k\n    return total - {}\n"
+    files = {"old/tests/test_sums.py": PLAIN_SUITE, "old/solution/sums.py": code.format(0, 0)}
+    files |= {f"class/{index:03}/sums.py": code.format(index, index) for index in range(STUDENTS)}
+    for name, text in files.items():
+        write_atomically(scratch / name, [text.encode()])
+    timed([AUTOGRADER, "new", "sums", "--tests", "old/tests", "--solution", "old/solution"], scratch)
+    ours = timed([AUTOGRADER, "batch", "sums", "class", "--out", "out", "--jobs", "1"], scratch)[0]
+    command = [sys.executable, "-c", OWN_RUNNER, str(scratch / "old" / "tests")]
+    theirs = sum(timed(command, folder)[0] for folder in (scratch / "class").iterdir())
+    yield faster(
+        f"`batch`, {ASSERTS} plain asserts, one job, a student", ours / STUDENTS, "gradescope-utils", theirs / STUDENTS
+    )
 
 
 def watching(scratch: Path) -> Iterator[str]:
@@ -105,9 +150,7 @@ def watching(scratch: Path) -> Iterator[str]:
         folder = kit(assignment, scratch / f"watch-{assignment.name}")
         for part in (part for part in assignment.parts if part != "learning"):
             medians.append(statistics.median(_saves(folder / assignment.upload, part)))
-    yield row(
-        "`--watch`, one part", f"{statistics.median(medians):.2f} s", "", f"at worst {max(medians):.2f} s", "0.3 s"
-    )
+    yield row("`--watch`, one part", f"{statistics.median(medians):.2f} s", "", f"at worst {max(medians):.2f} s")
 
 
 def _saves(file: Path, part: str) -> Iterator[float]:
@@ -124,24 +167,25 @@ def _saves(file: Path, part: str) -> Iterator[float]:
 
 
 def testing() -> Iterator[str]:
-    yield row("`make test`", f"{timed(['make', 'test'], ROOT)[0] / 60:.1f} minutes", "", "", "4 minutes")
+    yield row("`make test`", f"{timed(['make', 'test'], ROOT)[0] / 60:.1f} minutes", "", "")
 
 
 @click.command(help=__doc__)
 @click.argument("baseline", type=click.Path(exists=True, resolve_path=True, path_type=Path))
-@click.argument("only", nargs=-1, type=click.Choice(["gradescope", "batch", "watch", "test"]))
-@click.option("--uploads", default=200, show_default=True, help="For batch.")
-def main(baseline: Path, only: tuple[str, ...], uploads: int) -> None:
+@click.argument("only", nargs=-1, type=click.Choice(["gradescope", "batch", "plain", "watch", "test"]))
+@click.option("--uploads", default=[20, 200], multiple=True, show_default=True, help="For batch.")
+def main(baseline: Path, only: tuple[str, ...], uploads: tuple[int, ...]) -> None:
     old_tool = baseline / ".venv" / "bin" / "autograder"
     with tempfile.TemporaryDirectory() as folder:
         (scratch := Path(folder)).chmod(0o755)  # confined code runs the Python that setup.sh puts here
         sections = {
             "gradescope": on_gradescope(scratch, old_tool),
-            "batch": whole_class(scratch, old_tool, uploads),
+            "batch": (line for size in uploads for line in whole_class(scratch, old_tool, size)),
+            "plain": plain_asserts(scratch / "plain"),
             "watch": watching(scratch),
             "test": testing(),
         }
-        click.echo(f"{hardware()}\n\n| What | Time | Baseline | Ratio | Target |\n|---|--:|---|---|---|")
+        click.echo(f"{hardware()}\n\n| What | Time | Baseline | Ratio |\n|---|--:|---|---|")
         for section in only or sections:
             for line in sections[section]:
                 click.echo(line)

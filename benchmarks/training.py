@@ -23,7 +23,7 @@ def main(episodes: int) -> None:
                 [sys.executable, Path(__file__).with_name("plain_training.py"), *options], folder
             )
             assert result == plain_result, "the baseline took other steps"
-            click.echo(faster(agent, seconds, "through Gymnasium", plain, 3))
+            click.echo(faster(agent, seconds, "through Gymnasium", plain))
 
 
 if __name__ == "__main__":

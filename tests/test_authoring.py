@@ -227,7 +227,8 @@ def test_the_inputs_do_not_depend_on_what_else_is_imported(tmp_path):
         from autograder.running.inputs import Inputs
         __import__(sys.argv[1])
         assignment = course.Course(Path.cwd()).load("hw")
-        print(Inputs(assignment.defaults).usual(checks.load_checks(assignment, assignment.defaults)[0]))
+        from autograder.memory import Memory
+        print(Inputs(assignment.defaults, Memory()).usual(checks.load_checks(assignment, assignment.defaults)[0]))
     """
     write(tmp_path, {"few.py": "", "many.py": f"NUMBERS = {list(range(10**6, 10**6 + 500))}"})
     few, many = (python(tmp_path, "-c", textwrap.dedent(script), module).stdout for module in ("few", "many"))

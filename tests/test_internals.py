@@ -23,7 +23,7 @@ def test_only_one_module_uses_them():
         ("numpy.random.bit_generator.randbits", lambda: internals.seed_default_generators(0)),
         ("_pytest.assertion.util._reprcompare", lambda: internals.compile_with_assertions(b"", "f.py")),
         ("hypothesis.internal.conjecture.providers._get_local_constants", internals.ignore_local_constants),
-        ("hypothesis.control.BuildContext", lambda: internals.draw_once({"n": st.integers()}, random.Random())),
+        ("hypothesis.control.BuildContext", lambda: internals.draw_several({"n": st.integers()}, random.Random(), 1)),
     ],
 )
 def test_one_that_has_gone_stops_the_grading_and_is_named(name, use, monkeypatch):

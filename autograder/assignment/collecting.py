@@ -44,7 +44,7 @@ class Check:
     name: str
     owner: str = ""  # its class, if it has one
     line: int = 0
-    arguments: tuple[str, ...] = ()  # that it takes from fixtures
+    arguments: tuple[str, ...] = ()  # that it is called with
     fixtures: tuple[str, ...] = ()  # with those that they ask for
     imports: tuple[str, ...] = ()  # the student's files that its module imports at the top
     parameters: tuple[Arguments, ...] = ({},)  # from `parametrize`
@@ -172,7 +172,7 @@ def _as_check(file: CheckFile, modules: list[ModuleType], owner: type | None, na
     tables = [_rows(*mark.args, **mark.kwargs) for mark in marks if mark.name == "parametrize"]
     supplied = {*given.strategies, *(key for table in tables for row in table[:1] for key in row)}
     is_method = owner is not None and not isinstance(inspect.getattr_static(owner, name), staticmethod)
-    arguments = [each for each in asked_for(given.function, is_method=is_method) if each not in supplied]
+    arguments = asked_for(given.function, supplied, is_method=is_method)
     used = [each for mark in marks if mark.name == "usefixtures" for each in mark.args]
     fixtures = with_needed([*(key for key, each in own.items() if each.is_automatic), *used, *arguments], own, supplied)
     tables += [_rows(PARAM + key, own[key].params, is_one=True) for key in fixtures if key in own and own[key].params]

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from importlib.util import module_from_spec
 from pathlib import Path
@@ -24,7 +24,7 @@ class _AssertionLoader(SourceFileLoader):
     """Gives a failing `assert` pytest's explanation."""
 
     def get_code(self, fullname: str) -> CodeType | None:
-        return _compiled(self.get_data(self.path), self.path)
+        return _compiled(self.path, (stat := os.stat(self.path)).st_mtime_ns, stat.st_size)
 
     def exec_module(self, module: ModuleType) -> None:
         module.__file__ = FOLDERS.copies.get(self.path, self.path)
@@ -32,7 +32,8 @@ class _AssertionLoader(SourceFileLoader):
 
 
 @functools.cache
-def _compiled(source: bytes, path: str) -> CodeType:
+def _compiled(path: str, time: int, size: int) -> CodeType:
+    source = Path(path).read_bytes()
     if re.search(rb"\bassert[ (]", source):  # importing pytest takes longer than most checks do
         return compile_with_assertions(source, path)
     return compile(source, path, "exec", dont_inherit=True)
@@ -60,7 +61,7 @@ class Folders:
         if folders == self._current:
             return
         if self._current:
-            self._aside[self._current[0]] = {name: sys.modules.pop(name) for name in self.loaded()}
+            self._aside[self._current[0]] = {name: sys.modules.pop(name) for name in self.loaded(sys.modules)}
             sys.path[:] = [path for path in sys.path if Path(path) not in self._current]
         sys.modules.update(self._aside.pop(template_dir, {}))
         self._current, self._homes = folders, {str(folder): (side, False) for side, folder in enumerate(folders)}
@@ -80,9 +81,9 @@ class Folders:
         finally:
             sys.path[:] = usual
 
-    def loaded(self, besides: frozenset[str] | set[str] = frozenset()) -> list[str]:
-        """Return the names of the author's modules that have been imported."""
-        return [name for name in sys.modules.keys() - besides if self.holds(name)]
+    def loaded(self, among: Iterable[str]) -> list[str]:
+        """Return those of the imported modules that are the author's."""
+        return [name for name in list(among) if self.holds(name)]
 
     def holds(self, module: str) -> bool:
         """Whether an imported module is the author's."""
@@ -101,9 +102,9 @@ class Folders:
         usual = list(sys.path)
         sys.path[1:1] = [home for home, (side, _) in self._homes.items() if side <= private][1:]
         for name, folder in zip(SUITES, self._current, strict=False):
-            if name not in sys.modules and (folder / "tests").is_dir():
+            if name not in sys.modules and os.path.isdir(tests := os.path.join(folder, "tests")):
                 spec = ModuleSpec(name, None, is_package=True)
-                spec.submodule_search_locations = [str(folder / "tests")]
+                spec.submodule_search_locations = [tests]
                 sys.modules[name] = module_from_spec(spec)
         try:
             yield

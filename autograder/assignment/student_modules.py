@@ -28,14 +28,14 @@ class StudentModules:
 
     def __enter__(self) -> Self:
         self._aside = {name: sys.modules.pop(name) for name in self._files if name in sys.modules}
-        self._before = set(sys.modules)
+        self._sought: list[str] = []  # every module that is imported meanwhile
         sys.meta_path.insert(0, cast(Any, self))
         return self
 
     def __exit__(self, *error: object) -> None:
         sys.meta_path.remove(cast(Any, self))
         if self.imported or self._drops_all:
-            for name in {*FOLDERS.loaded(self._before), *self._files}:
+            for name in {*FOLDERS.loaded(self._sought), *self._files}:
                 sys.modules.pop(name, None)
                 package, _, own = name.rpartition(".")
                 if type(sys.modules.get(package)) is ModuleType:
@@ -43,6 +43,7 @@ class StudentModules:
         sys.modules.update(self._aside)
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        self._sought.append(name)
         is_package = any(module.startswith(f"{name}.") for module in self._files)
         if name in self._files:
             return ModuleSpec(name, cast(Any, self), is_package=is_package)

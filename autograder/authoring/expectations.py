@@ -31,6 +31,8 @@ def fail(
 
 def as_numbers(got: Any, what: str) -> Floats:
     """Numbers of any shape, finite or not."""
+    if type(got) is np.ndarray and got.dtype == float:
+        return got.copy()
     try:
         array = np.asarray(got)
     except ValueError:

@@ -1,9 +1,12 @@
 """Grading many uploads on all cores. Each job starts its libraries once, and grades one upload at a time."""
 
+import gc
 import multiprocessing
 import os
+import random
 import signal
 import sys
+import tempfile
 import threading
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,6 +25,7 @@ from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.importing import FOLDERS
 from autograder.assignment.rubric import Rubric
 from autograder.errors import CannotGrade
+from autograder.memory import Memory
 from autograder.reports.terminal import open_console
 from autograder.results import Grade
 from autograder.sandbox.hosts import open_host, usable_cores
@@ -74,12 +78,13 @@ def grade_all[Key](
 
 def _in_pool[Key](job: Job, waiting: Iterator[tuple[Key, Task]], jobs: int) -> Iterator[tuple[Key, Grade]]:
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _follow_parent)
+    shared = tempfile.TemporaryDirectory(prefix="autograder-memory-")
     running: dict[Future[Grade], Key] = {}
     try:
         while True:
             for key, task in islice(waiting, jobs + 1 - len(running)):
                 with FOLDERS.hidden():
-                    running[pool.submit(_grade, job, task)] = key
+                    running[pool.submit(_grade, job, task, Path(shared.name))] = key
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -88,6 +93,7 @@ def _in_pool[Key](job: Job, waiting: Iterator[tuple[Key, Task]], jobs: int) -> I
         raise CannotGrade("A grading process was killed. Run the command again to carry on.") from None
     finally:
         pool.shutdown(cancel_futures=True)
+        shared.cleanup()
 
 
 def _follow_parent() -> None:
@@ -97,14 +103,18 @@ def _follow_parent() -> None:
     threading.Thread(target=lambda: (parent.join(), os._exit(1)), daemon=True).start()
 
 
-def _grade(job: Job, task: Task) -> Grade:
+def _grade(job: Job, task: Task, shared: Path) -> Grade:
     global _grader
     if _grader is None:
         assignment = job.course.load(job.assignment)
-        host = open_host(assignment, confined=job.confined, secrets=job.secrets)
+        host = open_host(assignment, confined=job.confined, secrets=(*job.secrets, shared))
         from autograder.grader import Grader
 
-        _grader = Grader(assignment, msgspec.json.decode(job.rubric, type=assignment.rubric_type), host, concurrency=1)
+        rubric = msgspec.json.decode(job.rubric, type=assignment.rubric_type)
+        _grader = Grader(assignment, rubric, host, concurrency=1, memory=Memory(shared))
+        for check in random.Random().sample(_grader.checks, len(_grader.checks)):  # so the jobs share this work
+            _grader.runner.inputs.usual(check)
+        gc.freeze()
     if task.seed is not None and (_grader.rubric.seed, _grader.rubric.public_seed) != (task.seed, task.seed):
         rubric = msgspec.structs.replace(_grader.rubric, seed=task.seed, public_seed=task.seed)
         _grader = type(_grader)(_grader.assignment, rubric, _grader.host, concurrency=1)

@@ -12,7 +12,8 @@ from autograder.results import printable
 from autograder.running.outcomes import Case, Counterexample, Outcome
 from autograder.running.runner import Runner
 from autograder.running.trial import Trial
-from autograder.sandbox.sessions import BrokenReference, RunConfig
+from autograder.sandbox.remembering import BrokenReference
+from autograder.sandbox.sessions import RunConfig
 from autograder.showing import show
 
 SYMPTOM_CASES = 12

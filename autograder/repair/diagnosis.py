@@ -40,11 +40,14 @@ class Diagnosis:
     def __init__(self, assignment: LoadedAssignment, runner: Runner, reference: RunConfig | None) -> None:
         self._assignment, self._runner, self._reference = assignment, runner, reference
         self._programs: dict[str, Program] = {}
-        self.knowledge = Knowledge([])
-        if assignment.reference_dir:
-            self.knowledge.mistakes = load_mistakes(assignment)
-        elif (path := assignment.template_dir / KIT_CAUSES).exists():
-            self.knowledge = msgspec.json.decode(path.read_bytes(), type=Knowledge)
+        self._observed, self._failing = (
+            runner.memory.shelf("observed", list[Observation]),
+            runner.memory.shelf("fails", bool),
+        )
+        self._mistakes = load_mistakes(assignment) if assignment.reference_dir else []
+        if not assignment.reference_dir and (path := assignment.template_dir / KIT_CAUSES).exists():
+            known = msgspec.json.decode(path.read_bytes(), type=Knowledge)
+            self._mistakes, self._observed.known, self._failing.known = known.mistakes, known.observed, known.fails
 
     def causes(self, checks: list[Check], config: RunConfig) -> dict[str, Mistake]:
         """For the failed checks whose cause is certain enough. The broadest probe that finds one decides."""
@@ -79,10 +82,10 @@ class Diagnosis:
                 for each in (None, *mistakes):
                     for round_ in ROUNDS:
                         self._known(each, topic, round_)
-        return self.knowledge
+        return Knowledge(self._mistakes, self._observed.known, self._failing.known)
 
     def _of(self, part: str) -> list[Mistake]:
-        return [mistake for mistake in self.knowledge.mistakes if mistake.part == part]
+        return [mistake for mistake in self._mistakes if mistake.part == part]
 
     def _with_signs(self, part: str) -> list[Mistake]:
         return [mistake for mistake in self._of(part) if mistake.id in load_signs(self._assignment)]
@@ -117,20 +120,20 @@ class Diagnosis:
 
     def _known(self, mistake: Mistake | None, topic: str, round_: int) -> list[Observation]:
         key = f"{mistake.id if mistake else ''} {topic} {round_}"
-        if key not in self.knowledge.observed:
-            config = self._running(mistake)
-            self.knowledge.observed[key] = _observe(load_probes(self._assignment)[topic], config, round_)
-            if mistake is None and not self.knowledge.observed[key]:
-                raise CannotGrade(f"The probe '{topic}' fails on the reference solution.")
-        return self.knowledge.observed[key]
+        seen = self._observed.get(
+            key, lambda: _observe(load_probes(self._assignment)[topic], self._running(mistake), round_)
+        )
+        if mistake is None and not seen:
+            raise CannotGrade(f"The probe '{topic}' fails on the reference solution.")
+        return seen
 
     def _fails(self, mistake: Mistake, check: Check) -> bool:
         """If it doesn't, the student's failure has another cause."""
         if check.is_long:
             return check.id in mistake.long_checks
-        if (key := f"{mistake.id} {check.id}") not in self.knowledge.fails:
-            self.knowledge.fails[key] = not self._runner.run(check, self._running(mistake)).passed
-        return self.knowledge.fails[key]
+        return self._failing.get(
+            f"{mistake.id} {check.id}", lambda: not self._runner.run(check, self._running(mistake)).passed
+        )
 
     def _running(self, mistake: Mistake | None) -> RunConfig:
         assert self._reference is not None

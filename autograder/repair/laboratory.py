@@ -22,28 +22,29 @@ from autograder.sandbox.sessions import RunConfig, Session
 
 
 class WorkerLaboratory:
-    """The Laboratory that really runs things, for one phase of one upload."""
+    """The Laboratory that really runs things, for one upload."""
 
     def __init__(self, schedule: Schedule, diagnosis: Diagnosis, config: RunConfig) -> None:
-        self._schedule, self._diagnosis, self._config = schedule, diagnosis, config
+        self.schedule, self._diagnosis, self.config = schedule, diagnosis, config
         self._assignment = schedule.assignment
+        self._definitions: dict[str, Definition] = {}
         self._programs: dict[object, Program] = {(): config.program}  # by their edits
 
     def config_for(self, part: str, faults: list[Fault]) -> RunConfig:
         """A patch is preferred to a stand-in, which costs a round trip for each call and which a kit lacks."""
         parts = self._assignment.parts
-        bases = parts[part].builds_on if self._config.reference and not parts[part].own_code_only else ()
+        bases = parts[part].builds_on if self.config.reference and not parts[part].own_code_only else ()
         unpatched = {fault.part for fault in faults if fault.part in bases and not isinstance(fault.fix, Patch)}
         functions = {function for base in unpatched for function in parts[base].functions}
         offered = {name: stand_in for name, stand_in in stand_ins(self._assignment).items() if name in functions}
-        return replace(self._config, program=self._patched(faults), stand_ins=offered)
+        return replace(self.config, program=self._patched(faults), stand_ins=offered)
 
     def run(self, checks: list[Check], faults: list[Fault]) -> Outcomes:
         outcomes = Outcomes()
         for part, own in groupby(checks, lambda check: check.part):
             config = self.config_for(part, faults)
             if config.stand_ins or any(isinstance(fault.fix, Patch) for fault in faults):
-                outcomes |= self._schedule.run(list(own), config)
+                outcomes |= self.schedule.run(list(own), config)
         return outcomes
 
     def run_with_solution(self, check: Check, faults: list[Fault]) -> Outcome | None:
@@ -51,16 +52,16 @@ class WorkerLaboratory:
         has_settings = "student" in check.fixtures
         if not has_settings and not self._assignment.parts[check.part].functions:
             return Outcome(check=check, earned=1.0)  # it is the same run for everyone, and `build` has proved it
-        config = replace(self._config, program=self._patched(faults))
+        config = replace(self.config, program=self._patched(faults))
         if has_settings and config.reference:
             config = replace(config, long_runs_program=config.reference)
         elif not all(isinstance(fault.fix, Patch) for fault in faults):
             return None
-        return self._schedule.run([check], config)[check.id]
+        return self.schedule.run([check], config)[check.id]
 
     def search(self, outcomes: list[Outcome], faults: list[Fault], left_alone: set[str], *, pairs: bool) -> list[Slip]:
         part = outcomes[0].check.part
-        self._schedule.progress(f"looking for the cause in {part}")
+        self.schedule.progress(f"looking for the cause in {part}")
         config = self.config_for(part, faults)
         if mismatch := mismatch_in(self._assignment, part, config.program):
             if mismatch.rename and not edition_note(self._assignment, config.program):
@@ -68,26 +69,37 @@ class WorkerLaboratory:
             return []
         if outcomes[0].is_blank:
             return []
-        opening = OpenSearch(config.program.edits, frozenset(left_alone), self._assignment.blank)
-        with PatchSearch(self._schedule.runner, config, opening, outcomes) as search:
+        opening = OpenSearch(
+            config.program.edits,
+            frozenset(left_alone),
+            self.schedule.never_returns(outcomes[0].stuck_in),
+            self._assignment.blank,
+        )
+        with PatchSearch(self.schedule.runner, config, opening, outcomes) as search:
             return search.find(pairs=pairs)
 
     def name_mistakes(self, checks: list[Check], faults: list[Fault]) -> dict[str, Mistake]:
-        if not checks or mismatch_in(self._assignment, checks[0].part, self._config.program):
+        if not checks or mismatch_in(self._assignment, checks[0].part, self.config.program):
             return {}
-        return self._diagnosis.causes(checks, self.config_for(checks[0].part, faults))
+        functions = self._assignment.parts[checks[0].part].functions
+        is_endless = any(self.schedule.never_returns(name.rpartition(".")[2]) for name in functions)
+        return self._diagnosis.causes(checks, replace(self.config_for(checks[0].part, faults), is_hasty=is_endless))
 
     def definitions(self) -> dict[str, Definition]:
+        self._definitions = self._definitions or self._inspect()
+        return self._definitions
+
+    def _inspect(self) -> dict[str, Definition]:
         names = tuple(dict.fromkeys(name for part in self._assignment.parts.values() for name in part.functions))
         try:
-            with Session(self._config) as session:
+            with Session(self.config) as session:
                 found = msgspec.convert(session.request(Inspect(names, self._assignment.blank)), dict[str, Definition])
         except (Failure, msgspec.ValidationError):
             found = {}
         return {name: found.get(name, Definition(name, is_stub=False)) for name in names}
 
     def _patched(self, faults: list[Fault]) -> Program:
-        config = self._config
+        config = self.config
         edits = tuple(edit for fault in faults if isinstance(fault.fix, Patch) for edit in fault.fix.edits)
         if edits not in self._programs:
             patched = replace(config.program, edits=edits, is_edited=True)

@@ -22,7 +22,8 @@ from autograder.running.outcomes import Case, Outcome
 from autograder.running.runner import Runner
 from autograder.running.trial import Trial
 from autograder.sandbox import requests as ask
-from autograder.sandbox.sessions import BrokenReference, RunConfig
+from autograder.sandbox.remembering import BrokenReference
+from autograder.sandbox.sessions import RunConfig
 
 # Counts and not times, so that the same file gets the same result on any machine.
 MOST_EDITS, MOST_STEPS = 4_000, 400_000_000  # for the first edit, and as many again for the second

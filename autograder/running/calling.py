@@ -17,10 +17,10 @@ from autograder.assignment.checks import Arguments, Check
 from autograder.assignment.collecting import PARAM
 from autograder.assignment.fixtures import asked_for, own_fixtures
 from autograder.errors import CannotGrade, Crashed, Failure, HostTrouble
-from autograder.internals import given_of
+from autograder.internals import without_given
 from autograder.running.guard import Unsupported
 from autograder.sandbox.mirrors import as_reported
-from autograder.sandbox.sessions import BrokenReference
+from autograder.sandbox.remembering import BrokenReference
 
 
 class Unusable(Failure):
@@ -62,34 +62,26 @@ def call_test(check: Check, modules: list[ModuleType], given: dict[str, Any], ar
     is_unittest = hasattr(owner, "countTestCases")
     instance = None if owner is None else owner(check.name) if is_unittest else owner()
     test = getattr(instance or module, check.name)
-    function = given_of(test).function
+    function = without_given(test)
     if instance and function is not test:  # without Hypothesis's wrapper it is not bound
         function = functools.partial(function, instance)
     with contextlib.ExitStack() as cleanup:
-        cleanup.callback(_take_scores, getattr(test, "__func__", test), given)
+        if check.leaderboard or "set_score" in check.fixtures:
+            cleanup.callback(_take_scores, getattr(test, "__func__", test), given)
         if not is_unittest:
             _set_up_by_name(module, instance, test, cleanup)
         fixtures = Fixtures(check, [*modules, *filter(None, [instance])], given | arguments, cleanup)
-        values = {name: fixtures.get(name) for name in check.fixtures}
+        values = {name: fixtures.get(name) for name in check.fixtures} | arguments
         wanted = {name: values[name] for name in check.arguments}
-        wanted |= {name: value for name, value in arguments.items() if name in _parameters(function)}
         if is_unittest:
             _run_case(instance, check.name, functools.partial(function, **wanted))
         else:
             function(**wanted)
 
 
-def _parameters(function: Any) -> Any:
-    """A row may also have values that only a fixture takes."""
-    code = getattr(function, "__code__", None)
-    if code and not hasattr(function, "__wrapped__"):
-        return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    return inspect.signature(function).parameters
-
-
 def _take_scores(test: Any, given: dict[str, Any]) -> None:
     """gradescope-utils' wrappers put in functions of their own, which leave the values on the wrapper."""
-    layers = [test, given_of(test).function] if hasattr(test, "hypothesis") else [test]
+    layers = [test, without_given(test)]
     for layer in layers:  # which grows
         for attribute, fixture in (("__score__", "set_score"), ("__leaderboard_value__", "set_leaderboard_value")):
             if attribute in vars(layer):

@@ -4,11 +4,11 @@ import functools
 import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from types import CodeType
 from typing import Any, ClassVar, NoReturn
 
 from autograder.assignment.importing import FOLDERS
+from autograder.files import PACKAGE
 from autograder.running.work_folder import WorkFolder
 from autograder.sandbox.lending import Lender
 
@@ -23,6 +23,7 @@ RUNS_TEXT = (
     "timeit",
     "trace",
 )  # libraries that run what they are given
+PYTHONS_OWN = (sys.prefix + os.sep, sys.base_prefix + os.sep)
 EVENTS = {*STARTS_A_PROCESS, *CHANGES_FILES, "open", "exec", "pickle.find_class"}
 
 
@@ -33,9 +34,9 @@ class Unsupported(PermissionError):
 class Guard:
     active: ClassVar["Guard | None"] = None  # only while the author's code is running
 
-    def __init__(self, folder: WorkFolder, closed: Sequence[Path]) -> None:
+    def __init__(self, folder: WorkFolder, closed: Sequence[str]) -> None:
         self.refusal: Unsupported | None = None  # which no check may swallow
-        self._folder, self._closed = folder, closed
+        self._folder, self._closed = folder, tuple(closed)
         self._has_read_theirs = False
         _install()
 
@@ -49,31 +50,29 @@ class Guard:
         elif event in CHANGES_FILES:
             self._folder.is_touched = True
         elif event == "open" and isinstance(arguments[0], str | os.PathLike):
-            self._opening(
-                Path(os.path.abspath(arguments[0])), is_writing=bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
-            )
+            self._opening(os.path.abspath(arguments[0]), is_writing=bool(arguments[2] & (os.O_WRONLY | os.O_RDWR)))
         elif event == "exec" and isinstance(arguments[0], CodeType):
             self._running(arguments[0], sys._getframe(2).f_globals.get("__name__", ""))
         elif event == "pickle.find_class" and self._has_read_theirs:
             self.refuse("unpickle a file of the student's, which could run their code outside its confinement")
 
-    def _opening(self, path: Path, *, is_writing: bool) -> None:
+    def _opening(self, path: str, *, is_writing: bool) -> None:
         self._folder.is_touched |= is_writing
-        is_library = path.is_relative_to(sys.prefix) or path.is_relative_to(sys.base_prefix)
-        if Lender.serving and (is_writing or not is_library or "autograder" in path.parts[-4:]):
+        is_library = path.startswith(PYTHONS_OWN)
+        if Lender.serving and (is_writing or not is_library or path.startswith(str(PACKAGE))):
             self.refuse("open a file for the student's code, which could then ask for any")
         self._has_read_theirs |= not is_writing and not is_library and self._is_theirs(path)
 
     def _running(self, code: CodeType, caller: str) -> None:
-        if not code.co_filename.startswith("<") and self._is_theirs(Path(os.path.abspath(code.co_filename))):
+        if not code.co_filename.startswith("<") and self._is_theirs(os.path.abspath(code.co_filename)):
             self.refuse(f"run {os.path.basename(code.co_filename)} outside its confinement. Import it, or use `script`")
         is_literal = not code.co_names and not any(isinstance(each, CodeType) for each in code.co_consts)
         if not is_literal and (FOLDERS.holds(caller) or (caller in RUNS_TEXT and self._has_read_theirs)):
             self.refuse("use `exec`, or `eval` on anything but a literal, since the text could be the student's")
 
-    def _is_theirs(self, path: Path) -> bool:
+    def _is_theirs(self, path: str) -> bool:
         name = self._folder.name_of(path)
-        return name not in self._folder.authors if name else any(map(path.is_relative_to, self._closed))
+        return name not in self._folder.authors if name else f"{path}{os.sep}".startswith(self._closed)
 
 
 @functools.cache

@@ -13,7 +13,8 @@ from hypothesis.errors import HypothesisDeprecationWarning
 
 from autograder.assignment.checks import Arguments, Check
 from autograder.assignment.rubric import Rubric
-from autograder.internals import draw_once, ignore_local_constants
+from autograder.internals import draw_several, ignore_local_constants
+from autograder.memory import Memory
 from autograder.running.outcomes import Case
 from autograder.sandbox.sessions import derived_seed
 
@@ -49,19 +50,18 @@ def explore(check: Check, seed: int, test: Callable[[Arguments], None]) -> None:
 class Inputs:
     """Generates each check's usual inputs once."""
 
-    def __init__(self, rubric: Rubric) -> None:
+    def __init__(self, rubric: Rubric, memory: Memory) -> None:
         self._rubric = rubric
-        self.generated: dict[str, list[bytes] | None] = {}  # pickles, by the check
+        self._generated = memory.shelf("inputs", list[bytes] | None)  # pickles, by the check
+        self._fresh: dict[str, tuple[str, list[Case]]] = {}  # for the last upload, with its digest
         self._usual: dict[str, list[Case]] = {}
 
     def usual(self, check: Check) -> list[Case] | None:
         """Return None if they exist only while Hypothesis runs, as with `st.data()`."""
         seed = seed_of(check, self._rubric)
-        if check.id not in self.generated:
-            self.generated[check.id] = _pickled_inputs(check, seed)
-        if (pickles := self.generated[check.id]) is None:
-            return None
         if check.id not in self._usual:
+            if (pickles := self._generated.get(check.id, lambda: _pickled_inputs(check, seed))) is None:
+                return None
             pairs = enumerate(itertools.product(range(len(check.parameters)), pickles))
             self._usual[check.id] = [
                 Case(row, drawn, derived_seed(seed, index), can_shrink=bool(check.strategies))
@@ -75,14 +75,19 @@ class Inputs:
 
     def fresh(self, check: Check, digest: str) -> list[Case]:
         """They depend on the secret seed and on the upload's code, so no table in that code can hold them."""
+        if (last := self._fresh.get(check.id)) is None or last[0] != digest:
+            last = self._fresh[check.id] = digest, self._drawn_for(check, digest)
+        return last[1]
+
+    def _drawn_for(self, check: Check, digest: str) -> list[Case]:
         seed, rows = derived_seed(self._rubric.seed, digest, check.id), range(len(check.parameters))
         if not check.strategies:
             return [Case(row, {}, seed) for row in rows if "rng" in check.fixtures]
-        if self.generated.get(check.id) is None:
+        if self.usual(check) is None:
             return []
         chance = random.Random(seed)
-        draws = [draw_once(check.strategies, chance) for _ in range(FRESH_CASES)]
-        return [Case(chance.choice(rows), pickle.dumps(drawn), chance.getrandbits(31)) for drawn in draws if drawn]
+        draws = draw_several(check.strategies, chance, FRESH_CASES)
+        return [Case(chance.choice(rows), pickle.dumps(drawn), chance.getrandbits(31)) for drawn in draws]
 
 
 def _pickled_inputs(check: Check, seed: int) -> list[bytes] | None:

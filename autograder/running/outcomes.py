@@ -51,6 +51,7 @@ class Outcome:
     results: frozenset[int] = frozenset()
     mixed_operations: frozenset[str] = frozenset()  # between an object of the student's and the check's own data
     used_old_worker: bool = False  # which had served another check
+    stuck_in: str = ""  # the function in which a call first passed its limit
     unmet_prerequisite: str = ""  # the check that it needs, if it was not run
 
     @property

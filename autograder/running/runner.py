@@ -11,11 +11,13 @@ from hypothesis.errors import Flaky, InvalidArgument, Unsatisfiable, Unsatisfied
 from autograder.assignment.checks import Arguments, Check
 from autograder.assignment.rubric import Rubric
 from autograder.errors import Absent, CannotGrade, Failure, Halted, HostTrouble
+from autograder.memory import Memory
 from autograder.running.calling import Unusable
 from autograder.running.inputs import Inputs, explore, seed_of
 from autograder.running.outcomes import Case, Counterexample, Outcome
 from autograder.running.surroundings import Stage
 from autograder.running.trial import Progress, Trial
+from autograder.sandbox.remembering import Replies
 from autograder.sandbox.sessions import RunConfig
 
 SHRINK_CALLS = 120  # a count, not a time, so that the same file always gets the same report
@@ -27,8 +29,12 @@ class _Stop(BaseException):
 
 
 class Runner:
-    def __init__(self, rubric: Rubric, concurrency: int, stage: Stage | None = None) -> None:
-        self.inputs = Inputs(rubric)
+    def __init__(
+        self, rubric: Rubric, concurrency: int, stage: Stage | None = None, memory: Memory | None = None
+    ) -> None:
+        self.memory = memory or Memory()
+        self.inputs = Inputs(rubric, self.memory)
+        self._replies = self.memory.shelf("replies", Replies)  # the solution's, by the check
         self._rubric, self._stage = rubric, stage
         self._on_reference: dict[str, Outcome] = {}  # by the check
         self._slots = threading.Semaphore(concurrency)
@@ -58,7 +64,10 @@ class Runner:
     def trial(self, check: Check, config: RunConfig, progress: Progress = lambda text: None) -> Trial:
         config = config.with_limits(call_seconds=config.limits.call_seconds * check.patience)
         seeded = replace(config, seed=seed_of(check, self._rubric))
-        return Trial(check, self._rubric, seeded, self._stage, self._slots, progress)
+        # A check's patches and files are not part of its requests, so with those the solution is always asked.
+        is_remembered = "reference" in check.fixtures and self._stage is None
+        replies = self._replies.get(check.id, dict) if is_remembered else None
+        return Trial(check, self._rubric, seeded, self._stage, self._slots, progress, replies)
 
     def later_cases(self, check: Check, config: RunConfig) -> list[Case]:
         """Those that follow the usual ones. Hypothesis doesn't shrink an explicit example, so they come last."""
@@ -81,6 +90,8 @@ class Runner:
                     found += filter(None, [counterexample])
                     if counterexample and isinstance(counterexample.failure, Halted):
                         break
+        if any(trial.reference and trial.reference.has_learned for trial in trials):
+            self._replies.put(check.id, self._replies.known[check.id])
         lost = len(rows) + sum(1 - _credit(each.failure) for each in found)
         connections = [trial.student.connection for trial in trials if trial.student.connection]
         return Outcome(
@@ -88,6 +99,10 @@ class Runner:
             earned=1 - lost / len(check.parameters),
             counterexample=found[0] if found else None,
             cases=tried,
+            stuck_in=next(
+                (each.fatal.stuck_in for each in connections if isinstance(each.fatal, Halted) and each.fatal.stuck_in),
+                "",
+            ),
             notes=tuple(dict.fromkeys(note for trial in trials for note in trial.report.notes)),
             image=trials[-1].report.image,
             leaderboard_value=trials[-1].leaderboard_value,
@@ -174,7 +189,7 @@ class Runner:
 
 def _is_certain(failure: Failure) -> bool:
     """Whether it is the code's own doing in any worker: a blank, or a loop that used up its count of steps."""
-    return isinstance(failure, Absent) or (isinstance(failure, Halted) and failure.origin.startswith("busy"))
+    return isinstance(failure, Absent) or (isinstance(failure, Halted) and bool(failure.stuck_in))
 
 
 def _credit(failure: Failure) -> float:

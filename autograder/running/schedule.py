@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from autograder.assignment.checks import Check
 from autograder.assignment.definition import LoadedAssignment, with_bases
@@ -13,12 +13,15 @@ from autograder.running.trial import Progress
 from autograder.sandbox.sessions import RunConfig
 
 
-@dataclass(frozen=True)
+@dataclass
 class Schedule:
     assignment: LoadedAssignment
     runner: Runner
     concurrency: int
     progress: Progress
+    # Functions, each with the edits that were in force.
+    _endless: set[tuple[object, str]] = field(default_factory=set)
+    _returned: set[tuple[object, str]] = field(default_factory=set)
 
     def run_phase(self, checks: list[Check], selected: list[Check], config: RunConfig, earlier: Outcomes) -> Outcomes:
         """Run the selected checks, and the others that their scores depend on."""
@@ -37,9 +40,28 @@ class Schedule:
         return {check.id: found[check.id] for check in checks if check.id in found}
 
     def run(self, checks: list[Check], config: RunConfig) -> Outcomes:
+        """Every quick check first gets a sliver of its limit, and then the whole of it only if that can matter."""
+        outcomes = self._run_all(checks, config)
+        for outcome in outcomes.values():
+            self._returned |= {(config.program.edits, name) for name in _finished(outcome)}
+        for name, outcome in outcomes.items():
+            function = config.program.edits, outcome.stuck_in
+            if function[1] and not outcome.check.is_long and function not in self._endless - self._returned:
+                outcomes[name] = self._run_one(outcome.check, replace(config, reusing=False))
+                (self._endless if outcomes[name].stuck_in == function[1] else self._returned).add(function)
+        return outcomes
+
+    def never_returns(self, function: str) -> bool:
+        """Whether it has used a whole limit, and has not been seen to return."""
+        return function in {name for _, name in self._endless - self._returned}
+
+    def _run_one(self, check: Check, config: RunConfig) -> Outcome:
+        self.progress(check.id)
+        return self.runner.run(check, config, lambda text: self.progress(f"{check.id}: {text}"))
+
+    def _run_all(self, checks: list[Check], config: RunConfig) -> Outcomes:
         def run_one(check: Check) -> Outcome:
-            self.progress(check.id)
-            return self.runner.run(check, config, lambda text: self.progress(f"{check.id}: {text}"))
+            return self._run_one(check, config if check.is_long else replace(config, is_hasty=True))
 
         # Such a check has a worker of its own beside those of `workers`, so it runs alone.
         is_crowded = any(check.is_long and "student" in check.fixtures for check in checks)
@@ -47,6 +69,11 @@ class Schedule:
         is_serial = concurrency <= 1 or not self.assignment.concurrent
         outcomes = map(run_one, checks) if is_serial else side_by_side(run_one, checks, concurrency)
         return {outcome.check.id: outcome for outcome in outcomes}
+
+
+def _finished(outcome: Outcome) -> set[str]:
+    """Return the functions that have surely returned in it, by their bare names."""
+    return set() if outcome.stuck_in and outcome.cases <= 1 else {name.rpartition(".")[2] for name in outcome.called}
 
 
 def side_by_side[T, R](work: Callable[[T], R], items: Iterable[T], concurrency: int) -> list[R]:

@@ -52,7 +52,7 @@ class Stage:
         self.folder = WorkFolder(assignment)
         self.copies = {str(path): str(self.folder.path / name) for name, path in self.folder.authors.items()}
         solutions = [assignment.reference_dir / each.file for each in self.files] if assignment.reference_dir else []
-        self.closed = [*secrets, *solutions]  # whose code no check may run
+        self.closed = [f"{path}{os.sep}" for path in (*secrets, *solutions)]  # whose code no check may run
         self.watched = watched_names(assignment.checks_text, [module_name(each.file) for each in self.files])
         self.uses_files = assignment.checks_mention(r"open\(|Path|os\.|read|load|glob|tmp|temp")
         self.uses_environment = assignment.checks_mention("environ|setenv")

@@ -16,8 +16,9 @@ from autograder.errors import Failure
 from autograder.running.calling import Unusable, as_failures, call_test
 from autograder.running.outcomes import Case
 from autograder.running.surroundings import Stage, Surroundings
+from autograder.sandbox.remembering import ReferenceSession, Replies
 from autograder.sandbox.remote import Student
-from autograder.sandbox.sessions import ReferenceSession, RunConfig, Session, WorkerPool
+from autograder.sandbox.sessions import RunConfig, Session, WorkerPool
 
 Progress = Callable[[str], None]
 
@@ -33,6 +34,7 @@ class Trial:
         stage: Stage | None,
         slots: threading.Semaphore,
         progress: Progress,
+        replies: Replies | None = None,
     ) -> None:
         self.check, self.report, self._stage = check, Report(progress), stage
         self.leaderboard_value: float | str | None = None
@@ -50,8 +52,9 @@ class Trial:
             "set_leaderboard_value": self._set_leaderboard_value,
             "set_score": self._set_score,
         }
-        if config.reference:
-            self._sessions.append(self._cleanup.enter_context(ReferenceSession(config.for_reference())))
+        self.reference = ReferenceSession(config.for_reference(), replies) if config.reference else None
+        if self.reference:
+            self._sessions.append(self._cleanup.enter_context(self.reference))
             self._fixtures["reference"] = Student(self._sessions[-1], description="reference")
 
     def __enter__(self) -> Self:

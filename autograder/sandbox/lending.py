@@ -68,11 +68,24 @@ class Lender:
 
 
 def is_lent(value: Any) -> bool:
-    if isinstance(value, FunctionType | type):
-        return "<" in value.__qualname__ or FOLDERS.only_the_judge_has(value.__module__)
-    if isinstance(value, MethodType | BuiltinFunctionType):  # such as `seen.append`, whose owner must not be copied
+    kind: type = type(value)
+    if kind is MethodType or kind is BuiltinFunctionType:  # such as `seen.append`, whose owner must not be copied
         return not isinstance(value.__self__, ModuleType | type | None)
-    return isinstance(value, io.IOBase) or _is_mock(value) or _is_own_object(value)
+    return _is_own_code(value) if kind is FunctionType or isinstance(value, type) else _is_lent_kind(kind)
+
+
+@functools.lru_cache(1024)
+def _is_own_code(code: Any) -> bool:
+    return "<" in code.__qualname__ or FOLDERS.only_the_judge_has(code.__module__ or "")
+
+
+@functools.lru_cache(1024)
+def _is_lent_kind(kind: Any) -> bool:
+    return (
+        issubclass(kind, io.IOBase)
+        or any(base.__name__ == "NonCallableMock" for base in kind.__mro__)
+        or _is_own_code(kind)
+    )
 
 
 def public_data(value: Any) -> dict[str, Any]:

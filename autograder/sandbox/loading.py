@@ -18,14 +18,14 @@ GUARD_ADVICE = 'Code that runs your program belongs under `if __name__ == "__mai
 def compiled(host: Host, program: Program, limits: Limits, deadline: float = float("inf")) -> Program:
     """Compile it with its edits, and run none of it. Raises Refusal if it can't be."""
     try:
-        with Connection(host, program, limits, deadline) as worker:
+        with Connection(host, program, limits, deadline, reusing=program.trusted) as worker:
             return _compiled_by(worker, program)
     except Failure as failure:
         raise _refusal(program, failure) from None
 
 
 def _compiled_by(worker: Connection, program: Program) -> Program:
-    reply = worker.request(Compile(program.sources, program.answers, program.edits))
+    reply = worker.request(Compile(program.sources, program.answers, program.edits, is_first=not program.compiled.code))
     return replace(program, compiled=msgspec.convert(reply, Compilation))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from autograder.errors import Misuse
 from autograder.sandbox import tables
 from autograder.sandbox.recipes import RECIPE_NAMES, RECIPES
-from autograder.sandbox.sharing import Shared, is_container
+from autograder.sandbox.sharing import ATOMS, Shared, is_container
 from autograder.sandbox.wire import (
     MAX_BITS,
     MAX_CELLS,
@@ -24,7 +24,6 @@ from autograder.sandbox.wire import (
     Built,
     Derived,
     Items,
-    Message,
     Pairs,
     Part,
 )
@@ -60,6 +59,11 @@ class Packer:
         return self._pack_other(value, depth + 1)
 
     def _pack_other(self, value: Any, depth: int) -> Any:
+        kind = type(value)
+        if kind is list or kind is tuple:
+            return self._items(kind.__name__, value, depth)
+        if kind is np.ndarray and value.dtype == np.float64 and value.ndim:
+            return Array("<f8", list(value.shape), _within_limit(value).tobytes())
         if isinstance(value, np.generic) and value.dtype.kind in "iub":
             return self.pack(value.item())
         if isinstance(value, float | np.floating):
@@ -166,13 +170,13 @@ def _large_integer(value: int) -> Blob:
 
 def unpack(value: Any, other: Callable[[Any, int], Any], depth: int = 0) -> Any:
     """`other` unpacks what is not plain data. Raises an Exception for what no Packer could have made."""
-    if not isinstance(value, Message):
+    if type(value) in ATOMS:
         return value
     if depth > 4 * MAX_DEPTH:
         raise ValueError("nested too deeply")
     match value:
         case Items():
-            items = [unpack(item, other, depth + 1) if isinstance(item, Message) else item for item in value.values]
+            items = [item if type(item) in ATOMS else unpack(item, other, depth + 1) for item in value.values]
             return items if value.kind == "list" else CONTAINERS[value.kind](items)
         case Pairs():
             return dict(zip(unpack(value.keys, other, depth), unpack(value.values, other, depth), strict=True))

@@ -40,6 +40,10 @@ def _defaults_apart(value: defaultdict[Any, Any]) -> tuple[Any, ...] | None:
     return (factory.__name__, dict(value)) if factory in FACTORIES.values() and factory else None
 
 
+def array_of(data: bytes, dtype: str, shape: tuple[int, ...]) -> Any:
+    return np.ndarray(shape, dtype, bytearray(data))
+
+
 def objects(items: list[Any], shape: tuple[int, ...] = (-1,)) -> Any:
     return np.fromiter(items, object).reshape(shape)
 

@@ -91,7 +91,7 @@ class StudentModule(Student, ModuleType):
         (object.__setattr__ if _is_special(name) else Student.__setattr__)(self, name, value)
 
 
-class _ProxyClass(type):
+class ProxyClass(type):
     """`type(x) == student.Box` compares the class of a proxy with the proxy of a class."""
 
     def __eq__(cls, other: object) -> bool:
@@ -109,7 +109,7 @@ def proxy_class(name: str, operations: frozenset[str], known: type | None = None
         members["__class__"] = property(lambda self: known)
     if "instancecheck" not in operations:
         members["__dict__"] = property(lambda self: operate(self, "vars", self))
-    return cast(type[Student], _ProxyClass(name, (Student,), members))
+    return cast(type[Student], ProxyClass(name, (Student,), members))
 
 
 def operate(student: Student, name: str, *operands: Any) -> Any:

@@ -33,12 +33,14 @@ class Begin(Request, frozen=True):
 
     limits: Limits
     is_edited: bool = False  # it will run edits of the student's code, which could do anything
+    share: float = 1.0  # of the limit on one call
 
 
 class Compile(Request, frozen=True):
     sources: tuple[Source, ...]
     answers: tuple[str, ...] = ()  # the top-level names that the checks use
     edits: tuple[Edit | Rename, ...] = ()
+    is_first: bool = True  # otherwise only its code and its outline are wanted
 
 
 class Compilation(msgspec.Struct, frozen=True):
@@ -147,6 +149,7 @@ class Inspect(Request, frozen=True):
 class OpenSearch(Request, frozen=True):
     edits: tuple[Edit | Rename, ...]  # that the loaded code already has
     left_alone: frozenset[str]  # the functions of other parts
+    is_endless: bool  # the failing input is known never to finish
     blank: str
 
 

@@ -13,20 +13,15 @@ import msgspec
 import numpy as np
 
 from autograder.assignment.rubric import Limits
-from autograder.errors import Crashed, Failure, OutOfTime
+from autograder.errors import Failure, OutOfTime
 from autograder.files import put_file
 from autograder.sandbox.connection import Connection
 from autograder.sandbox.hosts import Host
-from autograder.sandbox.mirrors import as_reported
 from autograder.sandbox.program import Program
 from autograder.sandbox.remote import Student
 from autograder.sandbox.requests import Request, UseStandIn
 
 REFERENCE_LIMITS = Limits(call_seconds=5, check_seconds=60)  # whatever the rubric allows students
-
-
-class BrokenReference(Exception):
-    """The grader's own fault, which must not be worded as the student's."""
 
 
 @dataclass(frozen=True)
@@ -42,13 +37,14 @@ class RunConfig:
     digest: str = ""  # of the upload as it was sent, which chooses its fresh inputs
     stand_ins: dict[str, Any] = field(default_factory=dict)  # by the function that each answers for
     reusing: bool = False  # a worker that has served another check will do
+    is_hasty: bool = False  # a call gets only a sliver of its limit
     data: dict[str, Path] = field(default_factory=dict)  # files for the worker, besides the template's
     long_runs_program: Program | None = None  # for the `workers` fixture, in place of `program`
 
     def for_reference(self) -> "RunConfig":
         assert self.reference is not None
         limits = msgspec.structs.replace(REFERENCE_LIMITS, memory_mb=max(self.limits.memory_mb, Limits().memory_mb))
-        return replace(self, program=self.reference, limits=limits, stand_ins={}, reusing=True)
+        return replace(self, program=self.reference, limits=limits, stand_ins={}, reusing=True, is_hasty=False)
 
     def for_long_runs(self) -> "RunConfig":
         return replace(self, program=self.long_runs_program or self.program)
@@ -101,7 +97,14 @@ class Session:
         if self.connection:
             return self.connection
         config = self.config
-        worker = Connection(config.host, config.program, config.limits, config.deadline, reusing=config.reusing)
+        worker = Connection(
+            config.host,
+            config.program,
+            config.limits,
+            config.deadline,
+            reusing=config.reusing,
+            is_hasty=config.is_hasty,
+        )
         for name, path in config.data.items():
             put_file(path, worker.process.folder / name)
         self.connection, worker.values.owner = self._cleanup.enter_context(worker), self
@@ -119,21 +122,6 @@ class Session:
             self._reference = Student(self._cleanup.enter_context(Session(self.config.for_reference())))
         self.answered.add(function)
         return self.config.stand_ins[function].answer(self._reference, *arguments)
-
-
-class ReferenceSession(Session):
-    """An exception of the solution's may be what a check expects. All its other failures are faults."""
-
-    def request(self, request: Request) -> Any:
-        try:
-            return super().request(request)
-        except OutOfTime:
-            raise
-        except Crashed as crash:
-            as_reported(crash).by_reference = True  # type: ignore[attr-defined]
-            raise
-        except Failure as failure:
-            raise BrokenReference(failure.message) from None
 
 
 class WorkerPool:

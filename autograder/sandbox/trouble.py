@@ -11,6 +11,7 @@ from autograder.sandbox.program import Program
 from autograder.sandbox.wire import Frames, Raised, Stuck
 
 WINDOWS_CRASHES = 0xC0000000  # and above, as exit statuses
+UNKNOWN = "?"  # as the name of a function
 NO_TIME_LEFT = "Time ran out before this check could finish. Look for code that is slow or waits."
 
 
@@ -18,6 +19,10 @@ def failure(reply: Raised | Stuck, program: Program, limits: Limits) -> Failure:
     found = _failure(reply, program, limits)
     if reply.frames:
         found.origin = f"{reply.kind} at {reply.frames[-1]}: {found.message.partition(':')[0][:80]}"
+    if isinstance(reply, Stuck) and reply.kind in ("busy", "waiting") and isinstance(found, Halted):
+        found.stuck_in = reply.frames[-1][2] if reply.frames else UNKNOWN
+    if reply.frames and reply.kind in ("busy", "exception"):
+        found.last_line = reply.frames[-1][:2]
     if isinstance(reply, Raised) and reply.because:
         file, line, error = reply.because
         solution = program.source(file)
@@ -69,7 +74,7 @@ def death(ending: Ending, log: str, program: Program, limits: Limits) -> Halted:
     if ending.cause == "wrote too much":
         return Halted(f"Your code was stopped for writing too much to files (the limit is {MOST_KEPT_MB} MB).")
     if re.search(r"(?m)^Timeout \(", log):
-        return _endless(limits, where)
+        return _endless(limits, where, own[0][2] if own else UNKNOWN)
     if ending.status >= WINDOWS_CRASHES:
         faults = re.findall(r"Windows fatal exception: ([\w ]{1,40})", log) or [f"status {ending.status:#x}"]
         return Halted(f"Your code crashed Python ({faults[-1]}).{where}")
@@ -77,16 +82,18 @@ def death(ending: Ending, log: str, program: Program, limits: Limits) -> Halted:
         return Halted(f"Your code ended Python (exit status {status}), as os._exit does.{where}")
     name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
     if name == "SIGPROF":
-        return _endless(limits, where)
+        return _endless(limits, where, own[0][2] if own else UNKNOWN)
     if name in ("SIGKILL", "SIGXCPU"):
         return Halted("Your code was stopped: it passed the limit on time or memory, or closed the grader's channel.")
     return Halted(f"Your code crashed Python ({'segmentation fault' if name == 'SIGSEGV' else name}).{where}")
 
 
-def _endless(limits: Limits, where: str) -> Halted:
-    return Halted(
+def _endless(limits: Limits, where: str, function: str = UNKNOWN) -> Halted:
+    halt = Halted(
         f"Your code was stuck: one call ran past its limit of {limits.call_seconds:g} s. An endless loop?{where}"
     )
+    halt.stuck_in = function
+    return halt
 
 
 def _too_slow(limits: Limits, where: str) -> OutOfTime:

@@ -6,11 +6,14 @@ import itertools
 import pickle
 from typing import Any, cast
 
+import numpy as np
+
 from autograder.sandbox import wire
 from autograder.sandbox.lending import Lender, is_lent
 from autograder.sandbox.mirrors import known_class, mirror
 from autograder.sandbox.packing import unpack
-from autograder.sandbox.remote import Requester, Student, operate, proxy_class
+from autograder.sandbox.recipes import array_of
+from autograder.sandbox.remote import ProxyClass, Requester, Student, StudentModule, operate, proxy_class
 from autograder.sandbox.requests import Address, Exchange, Patches, Read, Request, kept
 from autograder.sandbox.sharing import Shared, contents, is_container, refill
 
@@ -53,6 +56,8 @@ class Values:
 
     def of(self, value: wire.Value, request: Request | None = None) -> Any:
         """Raises an Exception for what no honest worker would send."""
+        if not isinstance(value, wire.Message):
+            return value
         other = functools.partial(self._other, request.address if isinstance(request, Read) else None)
         if not isinstance(value, wire.Exchanged):
             return unpack(value, other)
@@ -98,6 +103,16 @@ class Values:
         return data.getvalue()
 
 
+def copies_only(value: Any) -> bytes | None:
+    """Return its pickle, unless it holds something that stays in a worker or that a check would lend."""
+    values = Values(cast(Requester, None))
+    try:
+        data = values.pickled(value)
+    except (TypeError, pickle.PicklingError):
+        return None
+    return None if values.holds_any else data
+
+
 class _Twin:
     """A copy of plain data of a student's class. What plain data lacks is asked of the original."""
 
@@ -130,7 +145,7 @@ def _twin_class(proxy: type, base: type) -> type:
 
 
 def _stays(value: Any) -> bool:
-    return isinstance(value, Student | _Twin)
+    return isinstance(type(value), ProxyClass) or type(value) in (Student, StudentModule)
 
 
 class _Pickler(pickle.Pickler):
@@ -138,6 +153,8 @@ class _Pickler(pickle.Pickler):
     known: dict[int, int]  # by their ids, the indices of the containers that the worker has already
 
     def reducer_override(self, value: Any) -> Any:
+        if type(value) is np.ndarray and value.dtype.kind in "biuf":  # NumPy's own way is several times as slow
+            return array_of, (value.tobytes(), value.dtype.str, value.shape)
         if _stays(value):
             proxy = value if isinstance(value, Student) else value.__original__
             if proxy.__worker__ is not self.values.owner:

@@ -16,6 +16,7 @@ from autograder.reports.gradescope import results_json, write_json
 from autograder.reports.gradescope_policy import past_the_limit, with_policy, without_policy
 from autograder.results import Grade
 from autograder.sandbox.hosts import open_host
+from autograder.staff.prepared import memory_in_image
 from autograder.submission.entries import entries_at
 from autograder.submission.intake import receive
 from autograder.submission.metadata import read_metadata
@@ -26,11 +27,11 @@ START = time.monotonic()
 def prove(assignment: LoadedAssignment) -> None:
     with open_host(assignment, confined=True) as host:
         from autograder.grader import Grader
-        from autograder.staff.prepared import save_prepared
 
-        grader = Grader(assignment, assignment.defaults, host)
-        grader.prove_reference()
-        save_prepared(grader)
+        grader = Grader(assignment, assignment.defaults, host, memory=memory_in_image(assignment))
+        for _ in range(2):  # a reply of the solution's is kept once it has come twice
+            grader.prove_reference()
+        grader.diagnosis.learn_all(grader.checks)
 
 
 def run(assignment: LoadedAssignment, root: Path) -> None:
@@ -59,9 +60,8 @@ def _grade(assignment: LoadedAssignment, root: Path) -> Grade:
     secrets = [root / "results" / "results.json", root / "submission", root / "submission_metadata.json"]
     with open_host(assignment, confined=True, secrets=secrets) as host:
         from autograder.grader import Grader
-        from autograder.staff.prepared import use_prepared
 
-        use_prepared(grader := Grader(assignment, assignment.defaults, host))
+        grader = Grader(assignment, assignment.defaults, host, memory=memory_in_image(assignment))
         upload = receive(assignment, entries_at(root / "submission"))
         # At its timeout Gradescope overwrites our results with a 0.
         seconds = 0.9 * float(os.environ.get("TIMEOUT_SECONDS") or 600) - 2

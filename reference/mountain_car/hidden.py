@@ -10,7 +10,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from autograder import Student, cases, expect_close, patience, pick
-from checks import MountainCarRubric, choosing, fourier, planning, updating
+from checks import MountainCarRubric, choosing, drivers, fourier, planning, updating
 from checks.choosing import Approach, Choice, approaches
 from checks.drivers import CONSTRAINED, LINEAR, MODEL_BASED, TABULAR, Experience
 from checks.fourier import Point
@@ -29,7 +29,7 @@ class World:
 
     def solved_by(self, reference: Student) -> Problem:
         """The exact values of the reference's policy, and the actions too close to its own to call."""
-        policy = reference.valueIteration(self.model, self.discount, 1e-7)
+        policy = drivers.iterate(reference, self.model, self.discount, 1e-7)
         index = {state: row for row, state in enumerate(policy)}
         equations, earned = np.eye(len(index)), np.zeros(len(index))
         for state, row in index.items():

@@ -58,7 +58,11 @@ class Channel:
         reply.printed, reply.called = self._printed.take(), self._newly_called()
         # Even if student code has caught the exception.
         self._send(
-            wire.Stuck(server.meter.exceeded, frames, reply.printed, reply.called) if server.meter.exceeded else reply
+            wire.Stuck(
+                server.meter.exceeded, server.meter.endless_loop(server.texts) or frames, reply.printed, reply.called
+            )
+            if server.meter.exceeded
+            else reply
         )
 
     def _answer(self, request: Request, data: bytes) -> wire.Value:
@@ -91,7 +95,7 @@ class Channel:
         self._search, self._reported = None, 0
         self._scratch.return_to()
         self._cpu_start, self._steps_start = self._watchdog.cpu_seconds(), meter.used
-        self._server.allow(limits.call_seconds)
+        self._server.allow(begin.share * limits.call_seconds)
         meter.total_limit = meter.used + STEPS_PER_SECOND * limits.check_seconds
         self._watchdog.cpu_deadline = self._cpu_start + CLOCK_MARGIN * limits.check_seconds
         self._watchdog.memory_limit = limits.memory_mb * 2**20

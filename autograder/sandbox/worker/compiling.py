@@ -47,7 +47,8 @@ def compile_upload(request: Compile, handed_in: Sequence[str]) -> Compilation:
         tree = trees[source.name] = patched_tree(compiled.texts[source.name], source.name, request.edits)
         others = [name for name in own_modules if f"{name}.py" != source.name]
         needs = partial(needed_statements, answers=request.answers, own_modules=others)
-        compiled.statements[source.name] = statements = statements_of(tree, source.name, needs)
+        statements = statements_of(tree, source.name, needs if request.is_first else None)
+        compiled.statements[source.name] = statements
         compiled.places.extend((source.name, line) for _, line, _ in statements if source.name in handed_in)
     own = {file: tree for file, tree in trees.items() if file in handed_in}
     has_star = any(
@@ -56,7 +57,7 @@ def compile_upload(request: Compile, handed_in: Sequence[str]) -> Compilation:
     listed = [compiled.statements[file] for file in (trees if has_star else own)]
     return Compilation(
         code=marshal.dumps(tuple(compiled)),
-        digest=_digest(list(trees.values())),
+        digest=_digest(list(trees.values())) if request.is_first else "",
         names=tuple(
             dict.fromkeys(
                 name for each in listed if isinstance(each, list) for code, _, _ in each for name in code.co_names
@@ -74,11 +75,11 @@ def compile_upload(request: Compile, handed_in: Sequence[str]) -> Compilation:
     )
 
 
-def statements_of(tree: ast.Module, file: str, needs: Needs = lambda nodes: [True] * len(nodes)) -> list[Statement]:
+def statements_of(tree: ast.Module, file: str, needs: Needs | None = None) -> list[Statement]:
     nodes = [piece for statement in tree.body for piece in _split_imports(statement)]
     return [
         (compile_tree(ast.Module([node], []), file), node.lineno, is_needed)
-        for node, is_needed in zip(nodes, needs(nodes), strict=True)
+        for node, is_needed in zip(nodes, needs(nodes) if needs else [True] * len(nodes), strict=True)
     ]
 
 

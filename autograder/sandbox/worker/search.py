@@ -19,6 +19,7 @@ from autograder.assignment.solution import top_level_name
 from autograder.faults import Edit
 from autograder.sandbox import requests as ask
 from autograder.sandbox import wire
+from autograder.sandbox.orders import STEPS_PER_SECOND
 from autograder.sandbox.worker.editable import Editable, live_functions
 from autograder.sandbox.worker.operators import TIERS
 from autograder.sandbox.worker.patching import change_named, checksum, patched_tree, position
@@ -56,6 +57,7 @@ class Search:
     def __init__(self, opening: ask.OpenSearch, server: Server, reached: Callable[[int], None]) -> None:
         self._server, self._meter, self._reached = server, server.meter, reached
         self._trees = {file: patched_tree(text, file, opening.edits) for file, text in server.texts.items()}
+        self._first_steps = 4 * LEAST_STEPS if opening.is_endless else FIRST_STEPS
         self._edits_in_force = len(opening.edits)
         self._given = {name: function for name, _, function in functions_in(parse(opening.blank))}
         for file in server.homework.files:
@@ -183,12 +185,12 @@ class Search:
                 self._path.append((data, reply))
             if reply and self._candidates is None:
                 used = self._meter.used - before
-                self._allowances.append(10 * used if used < FIRST_STEPS else 0)
+                self._allowances.append(10 * used if used < self._first_steps else 0)
 
     def _answer_in_time(self, request: ask.Request, depth: int) -> wire.Value:
         """Where it passed, the unedited code took about as many steps as right code does. Elsewhere it may not have."""
         if self._candidates is None:
-            steps: float = FIRST_STEPS
+            steps: float = self._first_steps
         elif depth < len(self._allowances):
             steps = self._allowances[depth] + (SPARE_STEPS if depth < self._passed else LEAST_STEPS)
         elif depth < len(self._allowances) + METERED_REQUESTS:
@@ -201,7 +203,7 @@ class Search:
         except OutOfSteps:
             raise TimeoutError from None  # an ordinary failure, which the worker outlives
         finally:
-            self._meter.exceeded = None
+            self._meter.allow(self._meter.call_limit / STEPS_PER_SECOND)
 
     def _known_verdict(self, function: Editable) -> bool | None:
         self._start_afresh()

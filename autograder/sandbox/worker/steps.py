@@ -7,19 +7,23 @@ from an iterator written in C, so that Python code runs only once in a few thous
 import ast
 import builtins
 import sys
+import traceback
 from collections.abc import Container, Iterable, Iterator
 from functools import partial
-from itertools import chain, repeat
+from itertools import chain, repeat, takewhile
 from types import FrameType
 from typing import Any
 
 from autograder.sandbox.orders import STEPS_PER_SECOND
-from autograder.sandbox.worker.syntax import STEP, Function, functions_in, is_incidental, own_nodes
+from autograder.sandbox.wire import Frames
+from autograder.sandbox.worker.syntax import STEP, Function, functions_in, is_incidental, own_nodes, parse
+from autograder.sandbox.worker.watchdog import student_frames
 
 CALLED = "__called__"
 CHARGES = [2**power for power in range(1, 11)]
 PORTION = 4096  # steps that an iterator hands out at a time
 LOOK_EVERY = 32 * PORTION
+TRACED_TURNS, MOST_FRAMES = 1_000, 20
 CALL_STEPS, NUMPY_CALL_STEPS, FRAME_STEPS = 8, 128, 16  # any other operation is one step
 
 
@@ -76,6 +80,7 @@ class Meter:
         self.exceeded: Any = None  # "busy" for the limit of one call, and "slow" for the total
         self._call: FrameType | None = None
         self._call_start = 0
+        self._traced: list[list[tuple[FrameType, int]]] = []  # the stack at each turn since the limit was passed
         self.open_accounts()
 
     def open_accounts(self) -> None:
@@ -86,26 +91,51 @@ class Meter:
         vars(builtins).update(accounts | {STEP: next, CALLED: self.called})
 
     def allow(self, call_seconds: float) -> None:
-        self.call_limit, self.exceeded = call_seconds * STEPS_PER_SECOND, None
+        self.call_limit, self.exceeded, self._traced = call_seconds * STEPS_PER_SECOND, None, []
+
+    def endless_loop(self, texts: dict[str, bytes]) -> Frames:
+        """Return the stack down to the loop that the last few thousand turns never left."""
+        if not self._traced or not all(self._traced):
+            return []
+        depth = sum(1 for _ in takewhile(_is_one_call, zip(*self._traced, strict=False)))
+        frame, line = self._traced[-1][max(depth, 1) - 1]
+        lines = {stack[depth - 1][1] for stack in self._traced} if depth else {line}
+        loops = [
+            node for node in ast.walk(parse(texts[frame.f_code.co_filename])) if isinstance(node, ast.For | ast.While)
+        ]
+        around = [each for each in loops if each.lineno <= min(lines) and max(lines) <= (each.end_lineno or 0)]
+        around = [each for each in around if isinstance(each, ast.While)] or around
+        stack = [*self._traced[-1][: max(depth, 1) - 1], (frame, max((each.lineno for each in around), default=line))]
+        return student_frames(stack, texts)
 
     def _portion(self, charge: int) -> Iterator[bool]:
+        if 0 < len(self._traced) < TRACED_TURNS:
+            self._traced.append(self._stack())
+            return repeat(True, 1)
         self.used += PORTION
         if self.used > self.total_limit:
             self.exceeded = self.exceeded or "slow"
-        elif self.used % LOOK_EVERY == 0 and self._steps_of_this_call() > self.call_limit:
-            self.exceeded = "busy"
+        elif not self.exceeded and self.used % LOOK_EVERY == 0 and self._steps_of_this_call() > self.call_limit:
+            # It goes on a little, one turn at a time, to show which loop it is in.
+            self.exceeded, self._traced = "busy", [self._stack()]
+            self.open_accounts()
+            return repeat(True, 1)
         return map(_stop, [None]) if self.exceeded else repeat(True, PORTION // charge)
+
+    def _stack(self) -> list[tuple[FrameType, int]]:
+        frames = traceback.walk_stack(sys._getframe())
+        return [(frame, line) for frame, line in frames if frame.f_code.co_filename in self.filenames][:-MOST_FRAMES:-1]
 
     def _steps_of_this_call(self) -> int:
         """A driver makes many calls in one request, and each has its own limit."""
-        frame: FrameType | None = sys._getframe()
-        outermost = None
-        while frame:
-            outermost = frame if frame.f_code.co_filename in self.filenames else outermost
-            frame = frame.f_back
+        outermost = next((frame for frame, _ in self._stack()), None)
         if outermost is not self._call:
             self._call, self._call_start = outermost, self.used
         return self.used - self._call_start
+
+
+def _is_one_call(samples: tuple[tuple[FrameType, int], ...]) -> bool:
+    return all(frame is samples[0][0] for frame, _ in samples)
 
 
 def _stop(_: None) -> bool:

@@ -14,6 +14,7 @@ from autograder.assignment.solution import top_level_name
 FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT  # as in a notebook
 STEP = "__step__"  # what the inserted code calls; see steps.py
 OUTPUT_FUNCTIONS = {"print", "pprint", "write", "flush", "debug", "info", "warning"}
+MAY_BE_INCIDENTAL = {ast.Expr, ast.Call, ast.Assign, ast.If, ast.For, ast.With}
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -70,13 +71,16 @@ def is_incidental(node: ast.AST) -> bool:
     return False
 
 
-def children(node: ast.AST) -> Iterator[ast.AST]:
-    """Yield the nodes just below it, without annotations and what is incidental."""
-    for field, value in ast.iter_fields(node):
-        if field not in ("annotation", "returns"):
-            for child in value if isinstance(value, list) else [value]:
-                if isinstance(child, ast.AST) and not is_incidental(child):
-                    yield child
+def children(node: ast.AST) -> list[ast.AST]:
+    """Return the nodes just below it, without annotations and what is incidental."""
+    found = []
+    for field in node._fields:
+        value = getattr(node, field, None)
+        if type(value) is list:
+            found += [child for child in value if isinstance(child, ast.AST)]
+        elif isinstance(value, ast.AST) and field not in ("annotation", "returns"):
+            found.append(value)
+    return [child for child in found if type(child) not in MAY_BE_INCIDENTAL or not is_incidental(child)]
 
 
 def walk(node: ast.AST) -> Iterator[Any]:
@@ -84,7 +88,7 @@ def walk(node: ast.AST) -> Iterator[Any]:
     waiting = [node]
     while waiting:
         yield (current := waiting.pop())
-        waiting += reversed(list(children(current)))
+        waiting += children(current)[::-1]
 
 
 def own_nodes(statement: ast.AST) -> Iterator[Any]:

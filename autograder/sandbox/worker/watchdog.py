@@ -32,7 +32,7 @@ def student_frames(stack: Iterable[tuple[FrameType, int]], filenames: Container[
 class Watchdog:
     def __init__(self, give_up: Callable[[Any, Frames], None], memory_used: Callable[[], int] | None = None) -> None:
         self.filenames: set[str] = set()
-        self.call_seconds = self.cpu_deadline = self.memory_limit = float("inf")
+        self.call_seconds = self._seconds = self.cpu_deadline = self.memory_limit = float("inf")
         self.watching = False
         self._give_up = give_up
         self._main = threading.get_ident()
@@ -52,12 +52,12 @@ class Watchdog:
         threading.Thread(target=self._watch, daemon=True).start()
 
     def allow(self, call_seconds: float) -> None:
-        self.call_seconds = call_seconds
+        self.call_seconds, self._seconds = call_seconds, max(call_seconds, TICK)
         self._wind_backstop()
 
     def _wind_backstop(self) -> None:
         """It fires only if this thread is starved, as by one endless operation inside C."""
-        seconds = min(CLOCK_MARGIN * self.call_seconds, 1e5) + 0.5
+        seconds = min(CLOCK_MARGIN * self._seconds, 1e5) + 0.5
         if self._is_started and hasattr(signal, "setitimer"):
             signal.setitimer(signal.ITIMER_PROF, seconds)
         elif self._is_started:  # Windows has only a wall clock for this, which must allow for a busy machine
@@ -91,9 +91,9 @@ class Watchdog:
                 call, call_start, waited = outermost, now, 0.0
             waited += TICK
             self.check_memory(student_frames(stack, self.filenames))
-            if now - call_start > CLOCK_MARGIN * self.call_seconds:
+            if now - call_start > CLOCK_MARGIN * self._seconds:
                 self._give_up("busy", student_frames(stack, self.filenames))
-            elif waited > 2 * self.call_seconds + TICK and now - call_start < WAITING_SHARE * waited:
+            elif waited > 2 * self._seconds + TICK and now - call_start < WAITING_SHARE * waited:
                 self._give_up("waiting", student_frames(stack, self.filenames))
             elif now > self.cpu_deadline:
                 self._give_up("slow", student_frames(stack, self.filenames))

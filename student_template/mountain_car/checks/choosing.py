@@ -17,7 +17,8 @@ from checks.drivers import CONSTRAINED, MODEL_BASED, SEEN, TABULAR, Situation
 
 FALSE_FAILURES = 1e-9
 Q_VALUES = (0.0, 1.0, -1.0, 0.25, -0.5, -500.0, 2.0, -1e6)
-GREEDY_DRAWS, RANDOM_DRAWS = 8, 1000
+GREEDY_DRAWS, RANDOM_DRAWS = 8, (250, 1000)
+UNREMARKABLE = 0.25  # counts within about two standard deviations need no more draws
 SOME_SAFE = (-0.5, 0.5, -1.5, -0.95, -0.05, 0.05, 0.95, -1.05, -6.5)  # overshoots of the limit, in units of the force
 COVERING_DRAWS = 54  # to miss one of three equally likely actions: 3 * (2/3)^54 < 10^-9
 
@@ -66,24 +67,24 @@ def count(student: Student, case: Situation, draws: int) -> Counter[int | None]:
 def expect_epsilon_greedy(student: Student, case: Situation) -> None:
     chance, actions = epsilon(case), list(case.values)
     is_edge = abs(case.numIters - decay_after(case.agent)) <= 1  # a step early or late is no fault, but a crash is
-    draws = RANDOM_DRAWS if chance and not is_edge else GREEDY_DRAWS
-    counts, best = count(student, case, draws), best_of(case, actions)
-    if counts[None]:
-        fail("getAction returned None. Is a return statement missing?")
-    if not chance and (wrong := [action for action in counts if action not in best]):
-        fail(f"getAction should have chosen {' or '.join(map(str, best))} every time, but chose {wrong[0]}.")
-    if is_edge:
-        return
-    for action in actions:
-        if action in best and len(best) > 1:
-            continue  # ties may go any way
-        due = chance / len(actions) + (1 - chance) * (action in best)
-        if not is_plausible(counts[action], draws, min(due, 1.0), FALSE_FAILURES):
-            fail(
-                f"Here a random action is due with probability {chance:.3g}, so action {action} should come up about "
-                f"{due * draws:.0f} times in {draws} calls.\nIt came up {counts[action]} times. "
-                f"All the counts: { {each: counts[each] for each in actions} }"
-            )
+    best, counts = best_of(case, actions), Counter[int | None]()
+    judged = [action for action in actions if action not in best or len(best) == 1]  # ties may go any way
+    shares = {action: min(chance / len(actions) + (1 - chance) * (action in best), 1.0) for action in judged}
+    for draws in RANDOM_DRAWS if chance and not is_edge else (GREEDY_DRAWS,):
+        counts += count(student, case, draws - counts.total())
+        if counts[None]:
+            fail("getAction returned None. Is a return statement missing?")
+        if not chance and (wrong := [action for action in counts if action not in best]):
+            fail(f"getAction should have chosen {' or '.join(map(str, best))} every time, but chose {wrong[0]}.")
+        if is_edge or all(is_plausible(counts[action], draws, due, UNREMARKABLE) for action, due in shares.items()):
+            return
+        for action, due in shares.items():
+            if not is_plausible(counts[action], draws, due, FALSE_FAILURES):
+                fail(
+                    f"Here a random action is due with probability {chance:.3g}, so action {action} should come up "
+                    f"about {due * draws:.0f} times in {draws} calls.\nIt came up {counts[action]} times. "
+                    f"All the counts: { {each: counts[each] for each in actions} }"
+                )
 
 
 @st.composite

@@ -1,10 +1,12 @@
 """Loops that run beside the student's code."""
 
+import functools
 import inspect
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from types import ModuleType
 from typing import Any, cast
 
@@ -36,6 +38,8 @@ class Situation:
 
 
 def _checked(action: Any, actions: Sequence[int], agent: str) -> int | None:
+    if type(action) is int and action in actions:
+        return action
     if action is None or (isinstance(action, int | np.integer | float) and action in actions):
         return None if action is None else int(action)
     raise Misuse(f"{agent}.getAction should return one of the actions {list(actions)}, but returned {action!r:.200}.")
@@ -53,7 +57,12 @@ def _extractor(features: Callable[[Any], Floats]) -> Callable[..., Floats]:
 
 def _own_names(function: Any, *given: str) -> dict[str, str]:
     """What a function calls the blank file's parameters, which a student may have renamed."""
-    parameters = inspect.signature(function).parameters
+    return _names_in(getattr(function, "__func__", function), hasattr(function, "__func__"), given)
+
+
+@functools.lru_cache(16)
+def _names_in(function: Any, is_method: bool, given: tuple[str, ...]) -> dict[str, str]:
+    parameters = dict(list(inspect.signature(function).parameters.items())[is_method:])
     own = [name for name, parameter in parameters.items() if parameter.kind is parameter.POSITIONAL_OR_KEYWORD]
     renamed = {old: new for old, new in zip(given, own, strict=False) if old not in parameters and new not in given}
     return {name: renamed.get(name, name) for name in given}
@@ -84,16 +93,15 @@ def count_actions(module: ModuleType, case: Situation, draws: int) -> Counter[in
         agent = new(2, _extractor(lambda state: np.array([2.0, -1.0])), actions, 0.9, *physics, case.explorationProb)
         decoys = 64.0 * np.arange(len(actions))  # they cancel in Q, and mislead code that ignores the features
         agent.W, state = np.array([(values + decoys) / 2, decoys]), np.array(state, float)
-    counts: Counter[int | None] = Counter()
-    explore = _explore(agent, case.explore)
+    explore, allowed, chosen = _explore(agent, case.explore), list(case.values), []
     for _ in range(draws):
         agent.numIters = case.numIters
-        counts[_checked(agent.getAction(state, **explore), list(case.values), case.agent)] += 1
-    _expect_same_actions(agent, list(case.values), "getAction")
+        chosen.append(_checked(agent.getAction(state, **explore), allowed, case.agent))
+    _expect_same_actions(agent, allowed, "getAction")
     if case.explore and agent.numIters != case.numIters + 1:
         change = f"from {case.numIters:,} to {agent.numIters!r:.20}"
         raise Misuse(f"The given lines count each exploring step in self.numIters, but one call took it {change}.")
-    return counts
+    return Counter(chosen)
 
 
 @driver
@@ -191,6 +199,7 @@ def fourier_features(module: ModuleType, /, states: Floats, **options: Any) -> l
 
 # Training from anywhere, with each action held, learns the task in a fraction of a second.
 HOLD, DISCOUNT, GRID, EVALUATION_STEPS = 8, 0.95, 8, 200
+LOOKS = 8  # at how it drives
 TRAINING_LIMIT = 0.072  # some action is always safe, so no agent has to answer None
 LOW, HIGH = (car.MIN_POSITION, -car.MAX_SPEED), (car.MAX_POSITION, car.MAX_SPEED)
 RECIPES = {  # bins, decisions, episode length, reward
@@ -215,7 +224,7 @@ def _learner(module: ModuleType, name: str) -> tuple[Any, Callable[[float, float
     """An agent that always explores, and how it sees the car."""
     new, actions, (bin_count, decisions, _, _) = getattr(module, name), list(car.ACTIONS), RECIPES[name]
     if bin_count:
-        agent = new(actions, DISCOUNT, decisions, 1.0) if name == MODEL_BASED else new(actions, DISCOUNT, 1.0)
+        agent = new(actions, DISCOUNT, decisions // 2, 1.0) if name == MODEL_BASED else new(actions, DISCOUNT, 1.0)
         return agent, util.DiscreteGymMDP(util.CAR_ID, bin_count).observe
     physics = (car.FORCE, car.GRAVITY, TRAINING_LIMIT) if name == CONSTRAINED else ()
     agent = new(GRID * GRID, util.remembered(_bilinear), actions, DISCOUNT, *physics, 1.0)
@@ -224,7 +233,8 @@ def _learner(module: ModuleType, name: str) -> tuple[Any, Callable[[float, float
 
 @driver
 def train_and_drive(module: ModuleType, name: str, starts: list[float], seed: int, pushes: list[int]) -> list[bytes]:
-    """Train one agent, whose action `a` does `pushes[a]`, and return its greedy pushes from each start."""
+    """Train one agent, whose action `a` does `pushes[a]`, until it reaches the goal from every start or its
+    decisions are spent. Return its greedy pushes from each start."""
     agent, observe = _learner(module, name)
     _, decisions, episode_length, reward = RECIPES[name]
     uniform, move = random.Random(seed).uniform, car.move
@@ -234,8 +244,15 @@ def train_and_drive(module: ModuleType, name: str, starts: list[float], seed: in
         action = _checked(agent.getAction(state, **explore), car.ACTIONS, name)
         return car.COAST if action is None else action
 
+    def drive(position: float) -> tuple[bytes, bool]:
+        velocity, done, taken = 0.0, False, bytearray()
+        while not done and len(taken) < EVALUATION_STEPS:
+            taken.append(pushes[choose(observe(position, velocity, False), greedy)])
+            position, velocity, done = move(position, velocity, taken[-1])
+        return bytes(taken), done
+
     remaining, done = 0, True
-    for _ in range(decisions):
+    for decision in range(1, decisions + 1):
         if done or not remaining:
             position, velocity = uniform(car.MIN_POSITION, car.GOAL_POSITION), uniform(LOW[1], HIGH[1])
             state, remaining = observe(position, velocity, False), episode_length
@@ -247,15 +264,11 @@ def train_and_drive(module: ModuleType, name: str, starts: list[float], seed: in
         nextState = observe(position, velocity, done)
         agent.incorporateFeedback(state, action, reward, nextState, done)
         state, remaining = nextState, remaining - 1
-
-    runs = []
-    for position in starts:
-        velocity, done, taken = 0.0, False, bytearray()
-        while not done and len(taken) < EVALUATION_STEPS:
-            taken.append(pushes[choose(observe(position, velocity, False), greedy)])
-            position, velocity, done = move(position, velocity, taken[-1])
-        runs.append(bytes(taken))
-    return runs
+        if decision % (decisions // LOOKS) == 0 and decision < decisions:
+            runs = [taken for taken, _ in takewhile(lambda run: run[1], map(drive, starts))]
+            if len(runs) == len(starts):
+                return runs
+    return [drive(position)[0] for position in starts]
 
 
 STAND_INS = {
