@@ -82,7 +82,7 @@ class WorkerLaboratory:
         if not checks or mismatch_in(self._assignment, checks[0].part, self.config.program):
             return {}
         functions = self._assignment.parts[checks[0].part].functions
-        is_endless = any(self.schedule.never_returns(name.rpartition(".")[2]) for name in functions)
+        is_endless = any(map(self.schedule.never_returns, functions))
         return self._diagnosis.causes(checks, replace(self.config_for(checks[0].part, faults), is_hasty=is_endless))
 
     def definitions(self) -> dict[str, Definition]:

@@ -72,8 +72,10 @@ class Schedule:
 
 
 def _finished(outcome: Outcome) -> set[str]:
-    """Return the functions that have surely returned in it, by their bare names."""
-    return set() if outcome.stuck_in and outcome.cases <= 1 else {name.rpartition(".")[2] for name in outcome.called}
+    """Return the functions that have surely returned in it. A stack from inside C names them without their class."""
+    if outcome.stuck_in and outcome.cases <= 1:
+        return set()
+    return {*outcome.called, *(name.rpartition(".")[2] for name in outcome.called)}
 
 
 def side_by_side[T, R](work: Callable[[T], R], items: Iterable[T], concurrency: int) -> list[R]:

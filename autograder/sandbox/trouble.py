@@ -101,7 +101,7 @@ def _too_slow(limits: Limits, where: str) -> OutOfTime:
 
 
 def _where(frames: Frames, program: Program) -> str:
-    sources = [(program.source(file), line, function) for file, line, function in frames]
+    sources = [(program.source(file), line, function.rpartition(".")[2]) for file, line, function in frames]
     return "".join(
         f"\n  {source.shown_name}, {source.place(line)}, in {function}\n    {source.line(line)}"
         for source, line, function in sources

@@ -25,7 +25,7 @@ WAITING_SHARE = 0.02  # a call that uses less of the CPU than this is asleep, ev
 
 def student_frames(stack: Iterable[tuple[FrameType, int]], filenames: Container[str]) -> Frames:
     """The innermost few of the student's own frames, given a stack that starts at the outermost."""
-    places = [(frame.f_code.co_filename, line or 0, clipped(frame.f_code.co_name, 100)) for frame, line in stack]
+    places = [(frame.f_code.co_filename, line or 0, clipped(frame.f_code.co_qualname, 100)) for frame, line in stack]
     return list(dict.fromkeys(place for place in reversed(places) if place[0] in filenames))[:5][::-1]
 
 
