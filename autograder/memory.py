@@ -21,22 +21,19 @@ class Shelf:
         self._kind, self._folder = kind, folder
 
     def get(self, key: str, work_out: Callable[[], Any]) -> Any:
+        if key not in self.known and (path := self._path(key)) and path.exists():
+            self.known[key] = msgspec.msgpack.decode(path.read_bytes(), type=self._kind)
         if key not in self.known:
-            try:
-                self.known[key] = msgspec.msgpack.decode(self._path(key).read_bytes(), type=self._kind)
-            except OSError:
-                self.put(key, work_out())
+            self.put(key, work_out())
         return self.known[key]
 
     def put(self, key: str, value: Any) -> None:
         self.known[key] = value
-        if self._folder:
-            write_atomically(self._path(key), [msgspec.msgpack.encode(value)], shared=True)
+        if path := self._path(key):
+            write_atomically(path, [msgspec.msgpack.encode(value)], shared=True)
 
-    def _path(self, key: str) -> Path:
-        if self._folder is None:
-            raise FileNotFoundError(key)
-        return self._folder / hashlib.sha256(key.encode()).hexdigest()[:24]
+    def _path(self, key: str) -> Path | None:
+        return self._folder and self._folder / hashlib.sha256(key.encode()).hexdigest()[:24]
 
 
 class Memory:

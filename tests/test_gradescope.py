@@ -11,6 +11,7 @@ from helpers import ONE_CORE, TOY, all_text, blank, mistake, module_of, python, 
 from PIL import Image
 
 from autograder.assignment.checks import load_checks
+from autograder.memory import Memory
 from autograder.reports.gradescope import results_json
 from autograder.results import CheckResult, Grade
 from autograder.running.inputs import Inputs
@@ -44,7 +45,7 @@ def test_a_table_of_all_that_was_ever_shown_earns_nothing(gradescope, kit):
     """Each upload answers the kit's inputs from a table, and adds the input that the upload before it was shown."""
     [check] = [each for each in load_checks(TOY, TOY.defaults) if each.id == "totals-built"]
     numbers_for = module_of(TOY, "checks.public").numbers_for
-    cases = [case.arguments(check) for case in Inputs(TOY.defaults).usual(check)]
+    cases = [case.arguments(check) for case in Inputs(TOY.defaults, Memory()).usual(check)]
     table = {(*numbers_for(**case), case["decay"]): case["totals"] for case in cases}
     lookup = "key = (*numbers, decay)\nassert key in TABLE, f'<<{key}>>'\nreturn TABLE[key]"
     assert "Score: 6/6" in python(kit(TOY, as_totals(lookup) + f"TABLE = {table}"), "grader.py", "totals").stdout
@@ -65,7 +66,8 @@ def test_what_setup_prepares_changes_no_result_and_is_dropped_when_a_check_is_ed
     [prepared] = (root / "source").glob("prepared-*")
     assert proof.returncode == 0 and run_autograder(root) == unprepared
 
-    prepared.write_bytes(b"no longer readable")
+    for path in prepared.glob("*/*"):
+        path.write_bytes(b"no longer readable")
     checks = root / "source/student_template/toy/checks/public.py"
     checks.write_text(checks.read_text() + "# edited\n")
     assert run_autograder(root) == unprepared

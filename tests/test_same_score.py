@@ -5,8 +5,6 @@ import random
 import pytest
 from accidents import RIGHT, as_totals, in_totals
 from helpers import TOY, edited, mistake, small_course, variant
-from hypothesis import Phase, given, seed, settings
-from hypothesis import strategies as st
 from rewrites import rewritten
 
 SUM = "number + decay * total"
@@ -22,9 +20,7 @@ PROGRAMS = {
 }
 
 
-@seed(7)
-@settings(max_examples=5, deadline=None, database=None, phases=[Phase.generate])
-@given(st.integers())
+@pytest.mark.parametrize("number", range(3))
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_comments_layout_local_names_and_prints_change_nothing(name, grade, number):
     source, score = PROGRAMS[name]
