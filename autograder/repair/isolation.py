@@ -58,6 +58,7 @@ class Isolation:
     with_solution: Outcomes = field(default_factory=dict)  # of long checks
     mistakes: dict[str, Mistake] = field(default_factory=dict)  # by the check
     blocked_by: dict[str, str] = field(default_factory=dict)  # by the check, a faulty part that it runs into
+    likely_lines: dict[str, tuple[Location, ...]] = field(default_factory=dict)  # by the check, of unproved patches
     unproved: set[str] = field(default_factory=set)  # parts whose checks were too few to prove a patch
 
     @classmethod
@@ -73,6 +74,7 @@ class Isolation:
             with_solution=dict(known.with_solution),
             mistakes=dict(known.mistakes),
             blocked_by=dict(known.blocked_by),
+            likely_lines=dict(known.likely_lines),
             unproved=set(known.unproved),
         )
 
@@ -231,6 +233,10 @@ class FaultFinder:
         proofs = [outcome for outcome in after.values() if outcome.passed]
         if not (_is_proved(proofs) or all(isinstance(slip.edit, Rename) for slip in slips)):
             self._state.unproved.add(part)
+            if len(slips) == 1 and len(frozenset().union(*(each.results for each in proofs))) > 1:
+                self._state.likely_lines |= {
+                    name: slips[0].locations for name in failures(outcomes) if after[name].passed
+                }
             return None
         explains = frozenset(name for name in failures(outcomes) if after[name].passed)
         return _as_faults(part, slips, explains), {name: after[name] for name in outcomes if name in after}

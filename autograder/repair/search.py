@@ -30,6 +30,7 @@ MOST_EDITS, MOST_STEPS = 4_000, 400_000_000  # for the first edit, and as many a
 MOST_RANKED, SAMPLE_SIZE = 300, 8  # first edits, and the inputs that they are ranked on
 GUIDED_STARTS, EDITS_AFTER_A_START = 12, 1_200
 MOST_LOST_WORKERS = 3
+MOST_LINES = 4  # a longer list would tell the student nothing
 SEARCH_SECONDS = 40  # only a backstop
 ALL_TIERS = 99
 Attempt = tuple[Check, Case]
@@ -155,6 +156,8 @@ class PatchSearch:
                     found.near.append(offer)
             if passed:
                 found.patches.setdefault(Location(offer.edit.file, offer.line), offer.edit)
+            if len(found.patches) >= MOST_LINES:
+                break
         self._edits_left -= (self._reached() or 0) - request.start + 1
         self._steps_left -= self._steps() - steps_before
 
@@ -234,7 +237,7 @@ class PatchSearch:
 
 
 def _slip(found: Round) -> Slip:
-    return Slip(next(iter(found.patches.values())), tuple(sorted(found.patches)))
+    return Slip(next(iter(found.patches.values())), tuple(sorted(list(found.patches)[:MOST_LINES])))
 
 
 def _in_turns(lists: list[list[Attempt]]) -> list[Attempt]:

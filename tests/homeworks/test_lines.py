@@ -76,3 +76,20 @@ def test_a_slip_in_a_courses_own_layout_gets_its_line(source, old, new, part, gr
 def test_a_best_so_far_that_is_never_updated_gets_its_line(grade):
     result = grade(MOUNTAIN, edited(variant(MOUNTAIN, "plain_loops"), "                bestQ = q\n", ""), "4a")
     assert [place.text.strip() for place in result_of(result, "4a-choice-greedy").places] == ["bestAction = action"]
+
+
+@pytest.mark.parametrize(
+    ("source", "changes", "part", "line"),
+    [
+        (HILL, [("        V = newV\n", "")], "3a", "converged = all("),
+        (STARTER, [("math.cos(3 * state[0])", "math.cos(state[0])")], "5c", "math.cos(state[0])"),
+        (HILL, [("V = newV", "newV = V"), ("(computeQ(V, s, a), a)", "(computeQ(V, s, a), -a)")], "3a", "newV = V"),
+    ],
+    ids=["no update of V", "no factor", "the wrong way round, and a tie"],
+)
+def test_a_slip_that_needs_a_new_statement_or_a_second_edit_gets_its_line(source, changes, part, line, grade):
+    for old, new in changes:
+        source = edited(source, old, new)
+    result = grade(MOUNTAIN, source, part)
+    assert any(line in place.text for check in result.checks for place in check.places)
+    assert any(credit.part == part for credit in result.credits)

@@ -35,8 +35,8 @@ def without_calculus(style, dtheta):
                 "course_template", **{SOFTMAX: "e = np.exp(self.theta @ x)\nreturn e / np.maximum.accumulate(e[::-1])"}
             ),
             58,
-            68,
-            id="running sums",
+            70,
+            id="running sums, which two edits mend",
         ),
         pytest.param(
             car("einsum", **{SOFTMAX: "return 1 / (1 + np.tanh(self.theta @ x) ** 2)"}), 58, 68, id="not a softmax"

@@ -1,354 +1,85 @@
-"""The small edits that the search tries, likeliest first. Nothing here knows any assignment.
+"""The table of the small edits that the search tries, likeliest first. Nothing here knows any assignment.
 
 An operator is given one node of a function. It yields nodes to put in its place, or whole changes.
 """
 
 import ast
-import copy
-import difflib
-import math
 from collections.abc import Callable, Iterator
-from itertools import combinations
 from typing import Any
 
-from autograder.sandbox.worker.scope import Change, Scope, build, dotted, is_target
-from autograder.sandbox.worker.syntax import own_nodes, walk
+from autograder.sandbox.worker import expression_edits as expression
+from autograder.sandbox.worker import statement_edits as statement
+from autograder.sandbox.worker.scope import Change, Edits, Scope, is_target
+from autograder.sandbox.worker.syntax import walk
 
-Edits = Iterator[ast.AST | Change]
 Operator = Callable[[Any, Scope], Edits]
-
-ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.MatMult, ast.FloorDiv, ast.Mod)
-SYMBOLS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.MatMult: "@", ast.Pow: "**"}
-PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "@": 2, "**": 3}
-COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq, ast.Is, ast.IsNot)
-FAMILIES = """
-    max min sum mean, argmax argmin, max argmax, min argmin, maximum minimum, any all, cos sin tan,
-    reversed sorted list, log log10 log2 log1p exp, exp expm1, zeros ones empty, zeros_like ones_like, pi e inf,
-    int float, dot outer inner multiply add subtract divide, keys values items, randint randrange, rand randn,
-    append appendleft extend, floor ceil round, triu tril, cumsum cumprod sum
-"""
-RELATED = [family.split() for family in FAMILIES.split(",")]
-NUMPY = '__import__("numpy")'
-WRAPPERS = (
-    *("-{0}", "abs({0})", "{0} + 1", "{0} - 1", "{0}[::-1]", "{0}.T", "{0}.copy()", "{0}.ravel()", "sum({0})"),
-    *("max({0})", NUMPY + ".exp({0})", NUMPY + ".log({0})", NUMPY + ".cos({0})", "1 - {0}", "{0}[0]"),
-    '{0} or float("inf")',
-)
-
-
-def other_assignment(node: Any, scope: Scope) -> Edits:
-    updates = (ast.Add(), ast.Sub(), ast.Mult())
-    match node:
-        case ast.AugAssign(target, operator, value):
-            yield ast.Assign([target], value)
-            others = (*updates, ast.Div(), ast.BitAnd(), ast.BitOr())
-            yield from (ast.AugAssign(target, other, value) for other in others if type(other) is not type(operator))
-        case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
-            yield from (ast.AugAssign(_with(target), other, value) for other in updates)
-        case ast.Expr(ast.BinOp(left, _, right)):
-            yield from (ast.AugAssign(_with(left, ctx=ast.Store()), other, right) for other in updates)
-
-
-def other_jump(node: Any, scope: Scope) -> Edits:
-    if isinstance(node, ast.Break | ast.Continue):
-        yield ast.Break() if isinstance(node, ast.Continue) else ast.Continue()
-
-
-def other_operator(node: Any, scope: Scope) -> Edits:
-    match node:
-        case ast.BinOp(_, operator, right):
-            for other in (kind for kind in ARITHMETIC if kind is not type(operator)):
-                yield scope.replacing(node, _with(node, op=other()), line=right.lineno)
-        case ast.BoolOp(operator):
-            yield _with(node, op=ast.Or() if isinstance(operator, ast.And) else ast.And())
-        case ast.Compare(_, operators):
-            for index, comparison in enumerate(operators):
-                kinds = (ast.In, ast.NotIn) if isinstance(comparison, ast.In | ast.NotIn) else COMPARISONS
-                for new in (kind() for kind in kinds if not isinstance(comparison, kind)):
-                    yield _with(node, ops=[*operators[:index], new, *operators[index + 1 :]])
-
-
-def operator_retyped(node: Any, scope: Scope) -> Edits:
-    """Another operator is typed in its place, and so binds differently: `a * b * c` becomes `a + b * c`."""
-    if isinstance(node, ast.BinOp) and not _is_unbracketed(node, scope.parents[node]):
-        operands, symbols = _flattened(node)
-        for index, old in enumerate(symbols if 2 < len(operands) < 10 else ()):
-            for new in (new for new in PRECEDENCE if PRECEDENCE[new] != PRECEDENCE[old]):
-                typed = [*symbols[:index], new, *symbols[index + 1 :], ""]
-                template = " ".join(f"{{{place}}} {symbol}" for place, symbol in enumerate(typed))
-                yield scope.replacing(node, build(template, *operands), line=operands[index + 1].lineno)
-
-
-def unread_variable(node: Any, scope: Scope) -> Edits:
-    if scope.is_value(node):
-        for name in (name for name in scope.unread if not name.startswith("self.")):
-            yield from (build(template, node) for template in (name, "{0} * " + name, "{0} ** " + name))
-
-
-def negated(node: Any, scope: Scope) -> Edits:
-    if scope.is_condition(node):
-        yield build("not {0}", node)
-    if isinstance(node, ast.UnaryOp):
-        yield from (build(template, node.operand) for template in ("{0}", "-{0}", "not {0}"))
-
-
-def other_constant(node: Any, scope: Scope) -> Edits:
-    match node:
-        case ast.Constant(bool(value)):
-            yield ast.Constant(not value)
-        case ast.Constant(int(value) | float(value)) if abs(value) < 1e300:
-            others = (value + 1, value - 1, -value, 0, 1, 2, value * 10, value / 10, value * 2, value / 2)
-            exact = [number for number in (math.pi, math.e) if abs(value - number) < 0.05]
-            rounded = dict.fromkeys(round(other, 12) for other in others if other != value)
-            yield from map(ast.Constant, (*rounded, math.inf, -math.inf, *exact))
-
-
-def other_name(node: Any, scope: Scope) -> Edits:
-    own = dotted(node) if isinstance(node, ast.Name | ast.Attribute) else ""
-    is_head = scope.is_called(node) or isinstance(scope.parents[node], ast.Attribute)
-    if isinstance(node, ast.Name) and own not in scope.names:
-        yield from map(build, _related(own))
-    if own in scope.names or (isinstance(node, ast.Name) and not is_head):
-        yield from (build(name) for name in scope.names if name != own)
-
-
-def other_attribute(node: Any, scope: Scope) -> Edits:
-    if isinstance(node, ast.Attribute):
-        others = _related(node.attr)
-        if scope.is_called(node):
-            others += [*scope.attributes, *difflib.get_close_matches(node.attr, scope.methods)]
-        yield from (_with(node, attr=other) for other in dict.fromkeys(others) if other != node.attr)
-
-
-def deleted(node: Any, scope: Scope) -> Edits:
-    if isinstance(node, ast.stmt) and not isinstance(node, ast.Pass):
-        yield ast.Pass()
-
-
-def returned(node: Any, scope: Scope) -> Edits:
-    if isinstance(node, ast.Expr | ast.Assign):
-        yield ast.Return(node.value)
-
-
-def dedented(node: Any, scope: Scope) -> Edits:
-    if isinstance(node, ast.stmt) and (parent := scope.parents[node]) is not scope.function:
-        block = scope.block_of(node)
-        if isinstance(parent, ast.stmt) and len(block) > 1 and node is block[-1]:
-            field = next(name for name, value in ast.iter_fields(parent) if isinstance(value, list) and node in value)
-            rest = [each for each in getattr(parent, field) if each is not node]
-            yield scope.replacing(parent, _with(parent, **{field: rest}), node, line=node.lineno)
-
-
-def indented(node: Any, scope: Scope) -> Edits:
-    if isinstance(node, ast.stmt) and (position := (block := scope.block_of(node)).index(node)):
-        before = block[position - 1]
-        field = "orelse" if getattr(before, "orelse", None) else "body"
-        if hasattr(before, field):
-            longer = _with(before, **{field: [*getattr(before, field), node]})
-            yield scope.replacing(before, longer, line=node.lineno, removing=node)
-
-
-def variables_exchanged(node: Any, scope: Scope) -> Edits:
-    if isinstance(node, ast.stmt):
-        variables = [each for each in own_nodes(node) if dotted(each) in scope.names]
-        for first, second in combinations(variables, 2):
-            if dotted(first) != dotted(second):
-                yield scope.replacing(node, _exchanged(node, first, second), line=first.lineno)
-
-
-def one_piece(node: Any, scope: Scope) -> Edits:
-    if isinstance(node, ast.expr) and not is_target(node):
-        yield from (each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr))
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-            yield node.func.value
-
-
-def variable_for_constant(node: Any, scope: Scope) -> Edits:
-    match node:
-        case ast.Constant(int() | float()) | ast.UnaryOp(operand=ast.Constant()):
-            yield from map(build, scope.names)
-            yield from (build(f"{name} + 1") for name in scope.unread)
-            yield from (build(f"len({name})") for name in scope.names)
-
-
-def reordered(node: Any, scope: Scope) -> Edits:
-    match node:
-        case ast.Tuple(items) | ast.List(items) if len(items) < 10:
-            yield from (_with(node, elts=other) for other in (items[::-1], *_with_two_swapped(items)))
-        case ast.Subscript(slice=ast.Slice(lower, upper) as span):
-            yield _with(node, slice=_with(span, lower=upper, upper=lower))
-        case ast.IfExp(test, body, other):
-            yield ast.IfExp(test, other, body)
-        case ast.BinOp(left, operator, right):
-            yield ast.BinOp(right, operator, left)
-        case ast.Call(args=arguments):
-            yield from (_with(node, args=other) for other in _with_two_swapped(arguments))
-
-
-def with_default(node: Any, scope: Scope) -> Edits:
-    if isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Slice):
-        yield build("{0}.get({1}, 0)", node.value, node.slice)
-
-
-def one_fewer(node: Any, scope: Scope) -> Edits:
-    match node:
-        case ast.BoolOp(_, values) if len(values) > 2:
-            yield from (_with(node, values=kept) for kept in _without_one(values))
-        case ast.Call(_, arguments, keywords):
-            yield from (_with(node, args=kept) for kept in _without_one(arguments))
-            yield from (_with(node, keywords=kept) for kept in _without_one(keywords))
-
-
-def with_flag_off(node: Any, scope: Scope) -> Edits:
-    if isinstance(node, ast.Call):
-        yield _with(node, args=[*node.args, ast.copy_location(ast.Constant(False), node)])
-
-
-def brackets_moved(node: Any, scope: Scope) -> Edits:
-    match node:
-        case ast.BinOp(left, operator, right):
-            if isinstance(left, ast.BinOp):
-                yield ast.BinOp(left.left, left.op, ast.BinOp(left.right, operator, right))
-                yield ast.BinOp(ast.BinOp(left.left, operator, right), left.op, left.right)
-            if isinstance(right, ast.BinOp):
-                yield ast.BinOp(ast.BinOp(left, operator, right.left), right.op, right.right)
-                yield ast.BinOp(right.left, right.op, ast.BinOp(left, operator, right.right))
-            if isinstance(right, ast.Call) and len(right.args) == 1:
-                yield ast.Call(right.func, [ast.BinOp(left, operator, right.args[0])], right.keywords)
-        case ast.Call(function, [ast.BinOp(left, operator, right)], keywords):
-            yield ast.BinOp(ast.Call(function, [left], keywords), operator, right)
-            yield ast.BinOp(left, operator, ast.Call(function, [right], keywords))
-
-
-def wrapped(node: Any, scope: Scope) -> Edits:
-    if scope.is_value(node):
-        yield from (build(wrapper, node) for wrapper in WRAPPERS)
-
-
-def forgotten_flag(node: Any, scope: Scope) -> Edits:
-    if scope.is_condition(node):
-        for flag in scope.parameters:
-            guards = (f"{flag} and", f"not {flag} and", f"{flag} or", f"not {flag} or")
-            yield from (build(guard + " {0}", node) for guard in guards)
-
-
-def forgotten_start(node: Any, scope: Scope) -> Edits:
-    """A step towards a value leaves out where it starts."""
-    statement = scope.statement_of(node)
-    if scope.is_value(node) and isinstance(statement, ast.AugAssign) and node in walk(statement.value):
-        yield build("{0} - {1}", node, _with(statement.target, ctx=ast.Load()))
-
-
-def forgotten_update(node: Any, scope: Scope) -> Edits:
-    """A loop reads a variable and never brings it up to date, as a best so far or the last sweep's values."""
-    if not isinstance(node, ast.For | ast.While):
-        return
-    names = [each for each in walk(node) if isinstance(each, ast.Name) and each.id in scope.names]
-    fresh = dict.fromkeys(each.id for each in names if is_target(each))
-    stale = dict.fromkeys(each.id for each in names if each.id not in fresh and each.id not in scope.parameters)
-    for holder in (each for each in walk(node) if isinstance(each, ast.For | ast.While | ast.If)):
-        for last in [each for each in holder.body if each in scope.parents and not hasattr(each, "body")][-1:]:
-            for old, new in ((old, new) for old in stale for new in fresh):
-                yield scope.replacing(last, last, ast.Assign([ast.Name(old, ast.Store())], build(new)))
-
-
-def forgotten_factor(node: Any, scope: Scope) -> Edits:
-    if not scope.is_value(node):
-        return
-    yield build("{0} * " + NUMPY + ".pi", node)
-    if dotted(node) in scope.parameters:
-        yield from (build(call + "({0})", node) for call in scope.own_calls)
-    for name in scope.unread:
-        yield from (build(f"{{0}} {operator} {name}", node) for operator in "*/+-")
-        for item in () if name.startswith("self.") else (f"{name}[{counter}]" for counter in scope.counters):
-            yield from (build(item), build("{0} * " + item, node))
-        yield build(f"0 if {name} else {{0}}", node)
-
-
-def further_term(node: Any, scope: Scope) -> Edits:
-    if scope.is_value(node):
-        yield build("{0} / sum({0})", node)
-        for name in (name for name in scope.names if name not in scope.unread):
-            yield from (build(f"{{0}} {operator} {name}", node) for operator in "*/-")
-
 
 # The search tries a tier only if no earlier one has a patch.
 TIERS: list[list[Operator]] = [
     [
-        other_assignment,
-        other_jump,
-        other_operator,
-        operator_retyped,
-        unread_variable,
-        negated,
-        other_constant,
-        other_name,
-        other_attribute,
+        statement.unknown_name,
+        statement.printed_for_returned,
+        statement.other_assignment,
+        statement.other_jump,
+        expression.emptiness,
+        expression.other_operator,
+        expression.operator_retyped,
+        expression.unread_variable,
+        expression.negated,
+        expression.other_constant,
+        expression.other_name,
+        expression.other_attribute,
     ],
     [
-        *(deleted, returned, dedented, indented, variables_exchanged, one_piece, variable_for_constant, reordered),
-        *(with_default, one_fewer, with_flag_off, brackets_moved, wrapped),
+        statement.last_return,
+        statement.deleted,
+        statement.returned,
+        statement.dedented,
+        statement.block_dedented,
+        statement.indented,
+        statement.variables_exchanged,
+        statement.result_of_a_change,
+        statement.forgotten_break,
+        expression.both_sides_indexed,
+        expression.as_collection,
+        expression.index_for_item,
+        expression.other_brackets,
+        expression.one_piece,
+        expression.variable_for_constant,
+        expression.reordered,
+        expression.with_default,
+        expression.one_fewer,
+        expression.with_flag_off,
+        expression.brackets_moved,
+        expression.wrapped,
     ],
-    [forgotten_flag, forgotten_start, forgotten_update, forgotten_factor],
-    [further_term],
+    [
+        expression.small_factor,
+        statement.guard_for_empty,
+        statement.neighbours_swapped,
+        statement.forgotten_update,
+        expression.forgotten_flag,
+        expression.forgotten_start,
+        expression.forgotten_factor,
+    ],
+    [expression.further_term],
 ]
 OPERATORS = {operator.__name__: operator for tier in TIERS for operator in tier}
 
 
 def changes(operator: Operator, node: ast.AST, scope: Scope) -> Iterator[Change]:
     for edit in operator(node, scope):
-        yield edit if isinstance(edit, Change) else scope.replacing(node, edit)
+        yield (
+            edit
+            if isinstance(edit, Change)
+            else scope.replacing(node, edit, line=_line_of_its_value(node, edit, scope))
+        )
 
 
-def _with(node: Any, **fields: Any) -> Any:
-    other = copy.copy(node)
-    vars(other).update(fields)
-    return other
-
-
-def _is_unbracketed(node: ast.AST, parent: ast.AST) -> bool:
-    """Whether it is an operation inside another, and needs no brackets there."""
-    if not (
-        isinstance(node, ast.BinOp)
-        and isinstance(parent, ast.BinOp)
-        and {type(node.op), type(parent.op)} <= SYMBOLS.keys()
-    ):
-        return False
-    inner, outer = (PRECEDENCE[SYMBOLS[type(each.op)]] for each in (node, parent))
-    return inner > outer or (inner == outer < PRECEDENCE["**"] and node is parent.left)
-
-
-def _flattened(node: ast.BinOp) -> tuple[list[ast.expr], list[str]]:
-    """Return its operands and the symbols between them, as they would be typed."""
-    if type(node.op) not in SYMBOLS:
-        return [node], []
-    sides: list[Any] = [node.left, node.right]
-    left, right = (_flattened(side) if _is_unbracketed(side, node) else ([side], []) for side in sides)
-    return left[0] + right[0], [*left[1], SYMBOLS[type(node.op)], *right[1]]
-
-
-def _exchanged(node: Any, first: ast.expr, second: ast.expr) -> Any:
-    """Return a copy of the statement with each of two expressions in the other's place."""
-    if node is first or node is second:
-        other = second if node is first else first
-        return _with(other, ctx=node.ctx) if hasattr(node, "ctx") else _with(other, ctx=ast.Load())
-    if isinstance(node, list):
-        return [item if isinstance(item, ast.stmt) else _exchanged(item, first, second) for item in node]
-    if not isinstance(node, ast.AST):
-        return node
-    return _with(node, **{name: _exchanged(value, first, second) for name, value in ast.iter_fields(node)})
-
-
-def _with_two_swapped(items: list[ast.expr]) -> Iterator[list[ast.expr]]:
-    for first, second in combinations(range(len(items)), 2):
-        swapped = list(items)
-        swapped[first], swapped[second] = items[second], items[first]
-        yield swapped
-
-
-def _without_one[T](items: list[T]) -> Iterator[list[T]]:
-    return (items[:index] + items[index + 1 :] for index in range(len(items)))
-
-
-def _related(name: str) -> list[str]:
-    return [other for family in RELATED if name in family for other in family if other != name]
+def _line_of_its_value(node: ast.AST, new: ast.AST, scope: Scope) -> int:
+    """An edit that drops a variable's only use shows that the line which sets it is wrong. Otherwise this is 0."""
+    if not isinstance(node, ast.Name) or is_target(node) or any(each is node for each in walk(new)):
+        return 0
+    others = [each for each in scope.parents if isinstance(each, ast.Name) and each.id == node.id and each is not node]
+    is_set_once = len(others) == 1 and is_target(others[0]) and isinstance(scope.parents[others[0]], ast.Assign)
+    return others[0].lineno if is_set_once and node.id not in scope.parameters else 0

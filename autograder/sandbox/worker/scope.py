@@ -1,6 +1,7 @@
 """One function of the student's, with the names that an edit of it can use."""
 
 import ast
+import builtins
 import copy
 import difflib
 import functools
@@ -28,6 +29,9 @@ class Change(NamedTuple):
         return self._replace(value=old)
 
 
+Edits = Iterator[ast.AST | Change]  # nodes to put in the place of the one that an operator is given, or whole changes
+
+
 class Scope:
     def __init__(self, tree: ast.Module, owner: ast.ClassDef | None, function: Function) -> None:
         self.function = function
@@ -39,6 +43,12 @@ class Scope:
         self.names = [name for name in variables if name != "self"]
         self.names += dict.fromkeys(_members(tree, owner) if "self" in variables else ())
         read = {dotted(node) for node in inside if not isinstance(getattr(node, "ctx", None), ast.Store)}
+        known = {*variables, *dir(builtins), *top_level_bindings(tree)}
+        self.unknown = [
+            name
+            for name in dict.fromkeys(each.id for each in inside if isinstance(each, ast.Name))
+            if name not in known
+        ]
         self.unread = [name for name in self.names if name not in read]
         self.attributes = list(dict.fromkeys(node.attr for node in inside if isinstance(node, ast.Attribute)))
         targets = [node.target for node in inside if isinstance(node, ast.For | ast.comprehension)]
@@ -92,6 +102,12 @@ class Scope:
         )
 
 
+def copy_with(node: Any, **fields: Any) -> Any:
+    other = copy.copy(node)
+    vars(other).update(fields)
+    return other
+
+
 def is_target(node: ast.AST) -> bool:
     return isinstance(getattr(node, "ctx", None), ast.Store)
 
@@ -126,6 +142,17 @@ def build(template: str, *pieces: ast.AST) -> Any:
 @functools.cache
 def _parsed_template(template: str) -> ast.expr:
     return ast.parse(template.format(*(f"__piece{index}" for index in range(10))), mode="eval").body
+
+
+def top_level_bindings(tree: ast.Module) -> Iterator[str]:
+    for node in tree.body:
+        if isinstance(node, Function | ast.ClassDef):
+            yield node.name
+        else:
+            yield from bound_names(node)
+            yield from (
+                (each.asname or each.name).partition(".")[0] for each in walk(node) if isinstance(each, ast.alias)
+            )
 
 
 def _members(tree: ast.Module, owner: ast.ClassDef | None) -> Iterator[str]:

@@ -1,0 +1,189 @@
+"""The search's edits of one statement, or of a function's shape. See operators.py."""
+
+import ast
+import copy
+from itertools import combinations
+from typing import Any
+
+from autograder.sandbox.worker.scope import Change, Edits, Scope, build, copy_with, dotted, is_target
+from autograder.sandbox.worker.syntax import Function, called_name, own_nodes, walk
+
+Loop = ast.For | ast.While
+
+
+def other_assignment(node: Any, scope: Scope) -> Edits:
+    updates = (ast.Add(), ast.Sub(), ast.Mult())
+    match node:
+        case ast.AugAssign(target, operator, value):
+            yield ast.Assign([target], value)
+            others = (*updates, ast.Div(), ast.BitAnd(), ast.BitOr())
+            yield from (ast.AugAssign(target, other, value) for other in others if type(other) is not type(operator))
+        case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
+            yield from (ast.AugAssign(copy_with(target), other, value) for other in updates)
+        case ast.Expr(ast.BinOp(left, _, right)):
+            yield from (ast.AugAssign(copy_with(left, ctx=ast.Store()), other, right) for other in updates)
+
+
+def other_jump(node: Any, scope: Scope) -> Edits:
+    if isinstance(node, ast.Break | ast.Continue):
+        yield ast.Break() if isinstance(node, ast.Continue) else ast.Continue()
+
+
+def deleted(node: Any, scope: Scope) -> Edits:
+    if isinstance(node, ast.stmt) and not isinstance(node, ast.Pass):
+        yield ast.Pass()
+
+
+def returned(node: Any, scope: Scope) -> Edits:
+    if isinstance(node, ast.Expr | ast.Assign):
+        yield ast.Return(node.value)
+
+
+def dedented(node: Any, scope: Scope) -> Edits:
+    if isinstance(node, ast.stmt) and (parent := scope.parents[node]) is not scope.function:
+        block = scope.block_of(node)
+        if isinstance(parent, ast.stmt) and len(block) > 1 and node is block[-1]:
+            field = next(name for name, value in ast.iter_fields(parent) if isinstance(value, list) and node in value)
+            rest = [each for each in getattr(parent, field) if each is not node]
+            yield scope.replacing(parent, copy_with(parent, **{field: rest}), node, line=node.lineno)
+
+
+def indented(node: Any, scope: Scope) -> Edits:
+    if isinstance(node, ast.stmt) and (position := (block := scope.block_of(node)).index(node)):
+        before = block[position - 1]
+        field = "orelse" if getattr(before, "orelse", None) else "body"
+        if hasattr(before, field):
+            longer = copy_with(before, **{field: [*getattr(before, field), node]})
+            yield scope.replacing(before, longer, line=node.lineno, removing=node)
+
+
+def variables_exchanged(node: Any, scope: Scope) -> Edits:
+    if isinstance(node, ast.stmt):
+        variables = [each for each in own_nodes(node) if dotted(each) in scope.names]
+        for first, second in combinations(variables, 2):
+            if dotted(first) != dotted(second):
+                yield scope.replacing(node, _exchanged(node, first, second), line=first.lineno)
+
+
+def forgotten_update(node: Any, scope: Scope) -> Edits:
+    """A loop reads a variable and never brings it up to date, as a best so far or the last sweep's values."""
+    if not isinstance(node, ast.For | ast.While):
+        return
+    names = [each for each in walk(node) if isinstance(each, ast.Name) and each.id in scope.names]
+    fresh = dict.fromkeys(each.id for each in names if is_target(each))
+    stale = dict.fromkeys(each.id for each in names if each.id not in fresh and each.id not in scope.parameters)
+    for holder in (each for each in walk(node) if isinstance(each, ast.For | ast.While | ast.If)):
+        for last in [each for each in holder.body if each in scope.parents and not hasattr(each, "body")][-1:]:
+            for old, new in ((old, new) for old in stale for new in fresh):
+                yield scope.replacing(last, last, ast.Assign([ast.Name(old, ast.Store())], build(new)))
+
+
+def _exchanged(node: Any, first: ast.expr, second: ast.expr) -> Any:
+    """Return a copy of the statement with each of two expressions in the other's place."""
+    if node is first or node is second:
+        other = second if node is first else first
+        return copy_with(other, ctx=node.ctx) if hasattr(node, "ctx") else copy_with(other, ctx=ast.Load())
+    if isinstance(node, list):
+        return [item if isinstance(item, ast.stmt) else _exchanged(item, first, second) for item in node]
+    if not isinstance(node, ast.AST):
+        return node
+    return copy_with(node, **{name: _exchanged(value, first, second) for name, value in ast.iter_fields(node)})
+
+
+def last_return(node: Any, scope: Scope) -> Edits:
+    """For a function that can run off its end."""
+    if _is_last(node, scope) and not isinstance(node, ast.Return):
+        values = [*scope.names, *(f"len({name})" for name in scope.parameters), "0", "False", "True"]
+        yield from (scope.replacing(node, node, ast.Return(build(value)), line=_last_line(node)) for value in values)
+
+
+def printed_for_returned(node: Any, scope: Scope) -> Edits:
+    """Only in a function that returns nothing, so that a print for debugging changes no score."""
+    nodes = list(ast.walk(scope.function)) if _is_last(node, scope) else []
+    if any(isinstance(each, ast.Return) and each.value for each in nodes):
+        return
+    body = copy.deepcopy(scope.function.body) if any(map(_is_print, nodes)) else []
+    prints: list[Any] = [each for statement in body for each in ast.walk(statement) if _is_print(each)]
+    for each in prints:
+        each.__class__, each.value = ast.Return, each.value.args[-1]
+    if prints:
+        yield Change(scope.function, "body", body, prints[0], prints[0].lineno)
+
+
+def guard_for_empty(node: Any, scope: Scope) -> Edits:
+    """Before the first statement that uses the argument."""
+    if scope.parents[node] is not scope.function or not isinstance(node, ast.stmt):
+        return
+    for name in scope.parameters:
+        users = [each for each in scope.block_of(node) if any(dotted(inner) == name for inner in walk(each))]
+        for value in ("0", name, "[]", "False") if users[:1] == [node] else ():
+            yield scope.replacing(node, ast.If(build(f"len({name}) == 0"), [ast.Return(build(value))], []), node)
+
+
+def forgotten_break(node: Any, scope: Scope) -> Edits:
+    is_simple = isinstance(node, ast.Assign | ast.AugAssign | ast.Expr)
+    if is_simple and isinstance(scope.parents[node], ast.If) and node is scope.block_of(node)[-1]:
+        yield scope.replacing(node, node, ast.Break())
+
+
+def unknown_name(node: Any, scope: Scope) -> Edits:
+    """It is a variable's old name in every place, or was never given its start."""
+    if not isinstance(node, ast.Name) or node.id not in scope.unknown or not isinstance(scope.function, Function):
+        return
+    if node is not next(each for each in scope.parents if isinstance(each, ast.Name) and each.id == node.id):
+        return
+    for name in (name for name in scope.names if name.isidentifier()):
+        body = copy.deepcopy(scope.function.body)
+        for each in (each for statement in body for each in ast.walk(statement) if dotted(each) == node.id):
+            vars(each)["id"] = name
+        yield Change(scope.function, "body", body, ast.Name(name), node.lineno)
+    start = ast.Assign([ast.Name(node.id, ast.Store())], build("[]"))
+    yield scope.replacing(first := scope.statements[0], start, first, line=node.lineno)
+
+
+def result_of_a_change(node: Any, scope: Scope) -> Edits:
+    """`xs = xs.append(x)` and `return xs.sort()` take None for the list."""
+    match node:
+        case ast.Assign(_, ast.Call(ast.Attribute()) as call):
+            yield ast.Expr(call)
+        case ast.Return(ast.Call(ast.Attribute(owner)) as call):
+            yield scope.replacing(node, ast.Expr(call), ast.Return(owner))
+        case ast.Expr(ast.Call(ast.Name(), [ast.Name(name), *_]) | ast.Call(ast.Attribute(ast.Name(name))) as call):
+            yield ast.Assign([ast.Name(name, ast.Store())], call)
+
+
+def block_dedented(node: Any, scope: Scope) -> Edits:
+    """It and the rest of its block come after the statement that held them, or after the loop that held that."""
+    if not isinstance(node, ast.stmt) or not isinstance(parent := scope.parents[node], ast.If | Loop):
+        return
+    field = "body" if node in parent.body else "orelse"
+    index = (block := getattr(parent, field)).index(node)
+    shorter = copy_with(parent, **{field: block[:index] or [ast.copy_location(ast.Pass(), node)]})
+    if node is not scope.block_of(node)[-1] or (field == "orelse" and not index):
+        yield scope.replacing(parent, shorter, *block[index:], line=node.lineno)
+    if field == "orelse" and not index and isinstance(loop := scope.parents[parent], Loop) and parent in loop.body:
+        without = copy_with(loop, body=[shorter if each is parent else each for each in loop.body])
+        yield scope.replacing(loop, without, *block, line=node.lineno)
+
+
+def neighbours_swapped(node: Any, scope: Scope) -> Edits:
+    if isinstance(node, ast.stmt) and (position := (block := scope.block_of(node)).index(node)):
+        yield scope.replacing(block[position - 1], node, block[position - 1], line=node.lineno, removing=node)
+
+
+def _is_last(node: ast.AST, scope: Scope) -> bool:
+    is_outermost = isinstance(scope.function, Function) and scope.parents[node] is scope.function
+    return is_outermost and isinstance(node, ast.stmt) and node is scope.block_of(node)[-1]
+
+
+def _last_line(node: ast.stmt) -> int:
+    return max(each.lineno for each in walk(node) if isinstance(each, ast.stmt))
+
+
+def _is_print(node: Any) -> bool:
+    return (
+        isinstance(node, ast.Expr)
+        and isinstance(node.value, ast.Call)
+        and called_name(node.value) == "print"
+        and bool(node.value.args)
+    )
