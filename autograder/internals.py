@@ -14,6 +14,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from autograder.errors import CannotGrade
+from autograder.showing import swap_note
 
 
 class Given(NamedTuple):
@@ -51,7 +52,7 @@ def compile_with_assertions(source: bytes, path: str) -> CodeType:
     return compile(tree, path, "exec", dont_inherit=True)
 
 
-def _explain_comparison(operator: str, left: object, right: object) -> str | None:
+def _explain_comparison(operator: str, left: Any, right: Any) -> str | None:
     util = "_pytest.assertion.util"
     is_output = isinstance(left, str) and isinstance(right, str) and "\n" in left + right  # so no line is skipped
     style = {
@@ -61,6 +62,10 @@ def _explain_comparison(operator: str, left: object, right: object) -> str | Non
     }
     explanation = _private(util, "assertrepr_compare")(operator, left, right, **style)
     lines = [line for line in explanation if not line.startswith("Use -v")]
+    if operator == "==" and lines and isinstance(left, list | tuple | dict | set) and type(left) is type(right):
+        lines[0] = f"{left!r:.600} == {right!r:.600}"  # pytest's own summary may cut out the difference
+        with contextlib.suppress(ValueError):  # arrays don't compare as one
+            lines += filter(None, [swap_note(list(left), list(right))] if isinstance(left, list | tuple) else [])
     return "\n~".join(line.replace("\n", "\\n") for line in lines[: 60 if is_output else 20]).replace("%", "%%") or None
 
 

@@ -10,7 +10,7 @@ from autograder.faults import Findings
 Status = Literal["passed", "failed", "fault", "skipped"]  # a fault is the grader's own; skipped is not selected
 
 
-PARTIAL = "earns part of its score"  # a kind of failure
+PARTIAL, NOT_WRITTEN = "earns part of its score", "not written, or not run"  # two kinds of failure
 
 
 class Hint(msgspec.Struct, frozen=True):
@@ -43,6 +43,7 @@ class CheckResult(msgspec.Struct, kw_only=True, omit_defaults=True):
     cases: int = 0
     places: list[Place] = []  # where the bug is thought to be; a small change to any one of them mends it
     needs_every_place: bool = False  # there are two slips, so each of the places needs its change
+    is_where_it_stopped: bool = False  # no edit mends it, so its one place is that of the crash or the endless loop
     same_as: str = ""  # an earlier check whose failure has the same cause
     is_extra: bool = False
     aid: str = ""  # how another part's fault was put out of the way
@@ -57,6 +58,8 @@ class CheckResult(msgspec.Struct, kw_only=True, omit_defaults=True):
     def pointer(self) -> str:
         if not self.places:
             return ""
+        if self.is_where_it_stopped:
+            return f"Start at {self.places[0].label}, where it gets no further:\n    {self.places[0].text}"
         if len(self.places) == 1:
             return f"Look at {self.places[0].label}:\n    {self.places[0].text}"
         quoted = "".join(f"\n    {place.label}: {place.text}" for place in self.places)
@@ -81,6 +84,7 @@ class Credit(msgspec.Struct, frozen=True, omit_defaults=True):
     points: float
     share: float
     slips: int = 0
+    has_line: bool = True  # otherwise it is a known mistake, which the rubric may not let the report name
     check: str = ""  # the long check that it is for
     with_solution: float = 0.0  # what that earned with right functions
 
@@ -96,6 +100,8 @@ class Credit(msgspec.Struct, frozen=True, omit_defaults=True):
                 f"With right functions {self.check} earns {self.with_solution:g}. The parts under it got "
                 f"{math.sqrt(self.share):.0%} of their {points}, so it keeps the square of that, {self.share:.0%}."
             )
+        if not self.has_line:
+            return f"What goes wrong is a common mistake, so part {self.part} keeps {self.share:.0%} of its points."
         distance = "one slip" if self.slips == 1 else f"{self.slips} slips"
         return (
             f"Your code is only {distance} away from right, so part {self.part} keeps {self.share:.0%} of its points."
@@ -162,7 +168,9 @@ def what_to_fix_first(checks: list[CheckResult]) -> str:
         return ""
     first, later = causes[0], ", ".join(check.id for check in causes[1:4])
     where = (" and " if first.needs_every_place else " or ").join(place.label for place in first.places)
-    advice = f"look at {where}." if where else first.message.partition("\n")[0][:200].rstrip(".") + "."
+    advice = first.message.partition("\n")[0][:200].rstrip(".")
+    advice += f" ({where})." if first.is_where_it_stopped else "."
+    advice = f"look at {where}." if where and not first.is_where_it_stopped else advice
     return f"Fix {first.id} first: {advice}" + (f" Then {later}{' and more' if causes[4:] else ''}." if later else "")
 
 

@@ -20,7 +20,7 @@ def test_only_one_module_uses_them():
 @pytest.mark.parametrize(
     ("name", "use"),
     [
-        ("numpy.random.bit_generator.randbits", lambda: internals.seed_default_generators(0)),
+        ("numpy.random.bit_generator.randbits", internals._entropy.__wrapped__),
         ("_pytest.assertion.util._reprcompare", lambda: internals.compile_with_assertions(b"", "f.py")),
         ("hypothesis.internal.conjecture.providers._get_local_constants", internals.ignore_local_constants),
         ("hypothesis.control.BuildContext", lambda: internals.draw_several({"n": st.integers()}, random.Random(), 1)),

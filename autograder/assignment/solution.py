@@ -27,6 +27,7 @@ class Heading(NamedTuple):
     line: int
     required: int = 0  # how many arguments
     parameters: str = ""
+    is_empty: bool = False  # it has only `pass`, `...` or a bare `return`
 
 
 def module_name(file: str) -> str:
@@ -94,6 +95,11 @@ def top_level_names(code: str) -> tuple[str, ...]:
     return tuple(each.get_name() for each in table.get_symbols() if each.is_assigned() or each.is_imported())
 
 
+def _does_nothing(node: ast.stmt) -> bool:
+    is_remark = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return is_remark or isinstance(node, ast.Pass) or (isinstance(node, ast.Return) and node.value is None)
+
+
 def outline(tree: ast.Module, file: str = "") -> dict[str, Heading]:
     nodes = [("", node) for node in tree.body]
     nodes += [(f"{node.name}.", inner) for node in tree.body if isinstance(node, ast.ClassDef) for inner in node.body]
@@ -104,5 +110,7 @@ def outline(tree: ast.Module, file: str = "") -> dict[str, Heading]:
         elif isinstance(node, ast.FunctionDef):
             names = [each.arg for each in node.args.posonlyargs + node.args.args]
             required = len(names) - len(node.args.defaults)
-            found[owner + node.name] = Heading(file, node.lineno, required, ", ".join(names)[:500])
+            found[owner + node.name] = Heading(
+                file, node.lineno, required, ", ".join(names)[:500], all(map(_does_nothing, node.body))
+            )
     return found

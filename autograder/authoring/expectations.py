@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from autograder.errors import Failure
-from autograder.showing import show
+from autograder.showing import show, swap_note
 
 Floats = NDArray[np.float64]
 
@@ -67,6 +67,10 @@ def expect_close(got: Any, expected: ArrayLike, what: str, rtol: float = 1e-5, a
         lines = [f"{what} is wrong{where}: expected {show(wanted[first])}, got {show(array[first])}."]
         if 1 < wanted.size <= 16:
             lines += [f"  expected {show(wanted)}", f"  got      {show(array)}"]
+        if wanted.ndim == 1:
+            lines += filter(
+                None, [swap_note(list(array), list(wanted), lambda a, b: abs(a - b) <= atol + rtol * abs(b))]
+            )
         fail("\n".join(lines), compared=(array, wanted))
 
 

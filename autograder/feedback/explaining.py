@@ -11,12 +11,11 @@ from autograder.faults import Fault, Location, Patch
 from autograder.feedback.examples import Example
 from autograder.repair.isolation import Isolation
 from autograder.repair.mismatches import edition_note, mismatch_in
-from autograder.results import PARTIAL, Place, printable
+from autograder.results import NOT_WRITTEN, PARTIAL, Place, printable
 from autograder.running.outcomes import Case, Counterexample, Outcome
 from autograder.running.trial import Shortfall
 from autograder.sandbox.program import Program
 
-MOST_PLACES = 4  # a longer list would tell the student nothing
 OTHER_EDITION = "Your file lacks this under the name that this homework uses. The note at the top says why."
 
 
@@ -28,6 +27,7 @@ class Explanation:
     mistake: Mistake | None = None
     places: tuple[Place, ...] = ()
     needs_every_place: bool = False
+    is_where_it_stopped: bool = False
     same_as: str = ""
     kind: str = ""
     signature: str = ""
@@ -61,7 +61,7 @@ class Explainer:
         first = self._first_with_its_cause(outcome, brief, known)
         if first and not _adds_a_hint(brief, known[first]):
             return replace(brief, same_as=first)
-        if outcome.is_blank or mismatch_in(self._assignment, outcome.check.part, self._program):
+        if brief.kind == NOT_WRITTEN or mismatch_in(self._assignment, outcome.check.part, self._program):
             return brief
         try:
             example = self._example_of(outcome)
@@ -89,7 +89,13 @@ class Explainer:
         message = failure.message if is_whole else failure.message.partition("\n")[0]
         brief = Explanation(message, self._notes(outcome), self._aid(outcome), kind=_kind(failure))
         mismatch = mismatch_in(self._assignment, check.part, self._program)
-        if (mismatch or isinstance(failure, Absent)) and edition_note(self._assignment, self._program):
+        is_lacking = not self._program.compiled.outline.keys() >= set(self._assignment.parts[check.part].functions)
+        if (
+            is_lacking
+            and not failure.location
+            and (mismatch or isinstance(failure, Absent))
+            and edition_note(self._assignment, self._program)
+        ):
             return replace(brief, message=OTHER_EDITION, causes=(OTHER_EDITION,))
         if mismatch:
             place = self._place(mismatch.location)
@@ -97,16 +103,30 @@ class Explainer:
         faults = [fault for fault in self._state.faults if check.id in fault.explains]
         patched = [fault for fault in faults if isinstance(fault.fix, Patch)]
         mistake = self._state.mistakes.get(check.id)
-        places = tuple(map(self._place, _locations(patched, failure)))
+        if empty := self._empty_function(outcome):
+            return replace(brief, message=empty, kind=NOT_WRITTEN, causes=(empty,))
+        likely = self._state.likely_lines.get(check.id, ())
+        locations = _locations(patched, failure) or likely
+        last_line = [Location(*failure.last_line)] if failure.last_line and not locations else []
+        places = tuple(map(self._place, locations or last_line))
         fixes = tuple(fault.fix for fault in patched)
-        causes = (fixes, mistake, failure.origin, message if isinstance(failure, Absent) else check.id)
+        causes = (fixes, likely, mistake, failure.origin, message if isinstance(failure, Absent) else check.id)
         return replace(
             brief,
             mistake=mistake,
             places=places,
             needs_every_place=len(patched) > 1,
+            is_where_it_stopped=bool(last_line),
             causes=tuple(filter(None, causes)),
         )
+
+    def _empty_function(self, outcome: Outcome) -> str:
+        for name in self._assignment.parts[outcome.check.part].functions:
+            if name in outcome.called and (heading := self._program.compiled.outline.get(name)) and heading.is_empty:
+                return (
+                    f"{name.rpartition('.')[2]} is not written yet ({self._program.place(heading.file, heading.line)})."
+                )
+        return ""
 
     def _aid(self, outcome: Outcome) -> str:
         """Name only the fixes that the run used, and only if it did better for them."""
@@ -144,7 +164,7 @@ def _locations(patched: list[Fault], failure: Failure) -> list[Location]:
     if len(patched) > 1:
         return sorted({fault.locations[0] for fault in patched})
     if patched:
-        return list(patched[0].locations) if len(patched[0].locations) <= MOST_PLACES else []
+        return list(patched[0].locations)
     return [Location(*failure.location)] if failure.location else []
 
 
@@ -155,7 +175,7 @@ def _kind(failure: Failure) -> str:
         return PARTIAL
     if isinstance(failure, Halted):
         return "hangs, or stops Python"
-    return "not written, or not run" if isinstance(failure, Absent) else ""
+    return NOT_WRITTEN if isinstance(failure, Absent) else ""
 
 
 def _says_the_same(later: Explanation, first: Explanation) -> bool:

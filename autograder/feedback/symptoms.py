@@ -49,4 +49,4 @@ def symptom(comparisons: list[tuple[Any, Any]]) -> str:
         relation = "the expected one in reverse"
     else:
         return ""
-    return f"On every failing input that was tried, your result is {relation}."
+    return f"On every failing input that was tried, what this check compares is {relation}."

@@ -108,5 +108,5 @@ def _append_feedback(report: Text, check: CheckResult, told: set[str], with_hint
         return
     told.add(text)
     for line in text.splitlines():
-        is_pointer = line.startswith(("Likely cause:", "Look at ", "A small change"))
+        is_pointer = line.startswith(("Likely cause:", "Look at ", "Start at ", "A small change"))
         report.append(f"        {line}\n", "cyan" if is_pointer else "")

@@ -62,7 +62,8 @@ def _keep_for_slips(checks: list[Check], faults: list[Fault], scores: Scores, ru
         return
     share, most = math.prod(shares.values()), math.fsum(check.max_score for check in checks)
     if (points := round(min(share * most, most - 0.01) - scores.of(checks), 2)) > 0:
-        scores.credits.append(Credit(checks[0].part, hidden, points, share, slips=len(shares)))
+        has_line = all(fault.locations for fault in faults)
+        scores.credits.append(Credit(checks[0].part, hidden, points, share, slips=len(shares), has_line=has_line))
 
 
 def share_of(fault: Fault, rubric: Rubric) -> float:

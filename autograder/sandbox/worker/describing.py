@@ -13,7 +13,7 @@ from autograder.errors import Misuse
 from autograder.sandbox import wire
 from autograder.sandbox.worker.recovery import Unreadable
 from autograder.sandbox.worker.watchdog import student_frames
-from autograder.showing import show
+from autograder.showing import MOST_ROWS, show
 
 NOT_IN_A_NAME = re.compile(r"[^\w.]", re.ASCII)
 # By the name that it left undefined: a failed top-level statement's file and line, and its error.
@@ -70,10 +70,10 @@ def _brief(value: Any) -> str:
     """Of plain data only."""
     if isinstance(value, np.ndarray):
         return f"array of shape {value.shape}" + (f": {show(value)}" if value.size <= 12 else "")
-    if isinstance(value, list | tuple | dict | set) and len(value) > 6:
-        return f"{type(value).__name__} of length {len(value)}"
+    if isinstance(value, list | tuple | dict | set) and len(value) > MOST_ROWS:
+        return f"{type(value).__name__} of length {len(value)}: {show(value):.100}..."
     is_plain = value is None or isinstance(value, int | float | str | list | tuple | dict | set | np.generic)
-    return show(dict(value) if isinstance(value, dict) else value)[:160] if is_plain else ""
+    return show(dict(value) if isinstance(value, dict) else value)[:240] if is_plain else ""
 
 
 def summary(error: BaseException) -> str:
