@@ -75,8 +75,8 @@ def _values(student: Student, index: int, rng: Generator) -> list[int]:
 
 
 def _ties(student: Student, index: int, rng: Generator) -> list[int]:
-    """Then a plain choice, which tells a wrong tie-break from a wrong maximum."""
-    model = {(0, action): [(END, 1.0, 1.0)] for action in ([1, 2, 0], [2, 0, 1], [0, 2, 1], [1, 0, 2])[index]}
+    """Then a plain choice, which tells a wrong tie-break from a wrong maximum. A set has these in another order."""
+    model = {(0, action): [(END, 1.0, 1.0)] for action in ([1, 2, 0], [9, 2, 16], [3, 8, 10], [1, 0, 2])[index]}
     model |= {(1, action): [(END, 1.0, float(action == index % 3))] for action in range(3)}
     return _reading(drivers.iterate(student, model, 0.5), model)
 

@@ -165,7 +165,7 @@ def limits_absolute_speed(student: Student) -> bool:
     return car.LEFT not in count(student, rushing_left.situation(False), 1)
 
 
-def _safe_actions(student: Student, case: Approach) -> tuple[list[int], str]:
+def safe_actions(student: Student, case: Approach) -> tuple[list[int], str]:
     """And a remark on how the student reads the limit, where that matters."""
     if case.coasting > 0 or case.max_speed is None:
         absolute, remark = False, ""
@@ -177,7 +177,7 @@ def _safe_actions(student: Student, case: Approach) -> tuple[list[int], str]:
 
 
 def expect_best_safe(student: Student, case: Approach) -> None:
-    safe, remark = _safe_actions(student, case)
+    safe, remark = safe_actions(student, case)
     situation = case.situation(False)
     chosen = count(student, situation, GREEDY_DRAWS)
     if safe and (wrong := [action for action in chosen if action not in best_of(situation, safe)]):
@@ -186,7 +186,7 @@ def expect_best_safe(student: Student, case: Approach) -> None:
 
 
 def expect_safe_exploring(student: Student, case: Approach) -> None:
-    safe, remark = _safe_actions(student, case)
+    safe, remark = safe_actions(student, case)
     chosen = count(student, case.situation(True), COVERING_DRAWS)
     if safe and (wrong := [action for action in chosen if action not in safe]):
         fail(f"The safe actions are {safe}, but while exploring getAction chose {wrong[0]}.{remark}")

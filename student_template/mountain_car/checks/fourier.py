@@ -1,5 +1,6 @@
 """Reading off which coefficients each of a student's features has, so that any fixed order can be accepted."""
 
+import itertools
 import math
 from collections import Counter
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from autograder import Floats, Student, expect_array, expect_items, fail, pick, picks, show
+from autograder import Floats, Student, as_numbers, expect_array, expect_items, fail, pick, picks, show
 from checks import drivers
 
 COORDINATES = (0.25, 0.0, 0.1, -0.4, 1.0, -1.2, 0.03, 0.7)
@@ -45,7 +46,14 @@ def _options(maxCoeff: int | None, scale: list[float] | None) -> dict[str, Any]:
 def features_at(student: Student, states: Floats, case: Point) -> Floats:
     got = drivers.fourier_features(student, states, **_options(case.maxCoeff, case.scale))
     shape = ((case.highest + 1) ** len(case.state),)
-    return np.array([expect_array(row, shape, "The result") for row in expect_items(got, len(states), "The results")])
+    rows = expect_items(got, len(states), "The results")
+    if len(case.state) > 1 and (row := as_numbers(rows[0], "The result")).ndim == 1 and len(row) < shape[0]:
+        fail(
+            f"There should be {shape[0]} features, one for each combination of {case.highest + 1} coefficients for "
+            f"{len(case.state)} coordinates. There are only {len(row)}. Terms that mix the coordinates count too.",
+            cause="combinations",
+        )
+    return np.array([expect_array(row, shape, "The result") for row in rows])
 
 
 def coefficients(student: Student, case: Point) -> Floats:
@@ -63,9 +71,15 @@ def coefficients(student: Student, case: Point) -> Floats:
         )
     [(repeated, times)] = Counter(map(tuple, table.tolist())).most_common(1)
     if times > 1:
+        found = set(map(tuple, table.tolist()))
+        missing = next(
+            each for each in itertools.product(range(case.highest + 1), repeat=len(states)) if each not in found
+        )
+        advice = " Terms that mix the coordinates count too." if np.count_nonzero(missing) > 1 else ""
         fail(
-            f"Each combination of coefficients should have one feature, in a fixed place. Judged by the states\n"
-            f"{show(states)}, {times} of your features have the coefficients {show(repeated)}: {show(features)}"
+            f"No feature has the coefficients {show(missing)}, and {times} have {show(repeated)}. Each combination "
+            f"should have one feature, in a fixed place.{advice}",
+            cause="combinations",
         )
     return table
 

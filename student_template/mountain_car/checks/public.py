@@ -103,9 +103,13 @@ def test_chain(student: Student, left: float, right: float) -> None:
 
     policy = drivers.iterate(student, model, 1.0)
     chosen = tuple(planning.actions_in(policy, model).values())
-    best = max(map(earnings, itertools.product(forward, repeat=3)))
-    if earnings(chosen) < best - 0.05:  # the epsilon stop can leave a little
-        fail(f"Your policy is {show(policy)}, but another one earns more.")
+    best = max(itertools.product(forward, repeat=3), key=earnings)
+    if earnings(chosen) < earnings(best) - 0.05:  # the epsilon stop can leave a little
+        state, due, got = next(each for each in zip(states, best, chosen, strict=True) if each[1] != each[2])
+        fail(
+            f"In state {state} the policy should choose action {due}, but chose {got}.\nYour policy {show(policy)} "
+            f"earns {earnings(chosen) / 3:.4g} from the average state, and the best one {earnings(best) / 3:.4g}."
+        )
 
 
 @number("3a-values")
@@ -311,8 +315,9 @@ def test_no_limit(student: Student, case: Approach) -> None:
 @cases(15)
 @given(case=approaches((0.065, 0.03), overshoots=(1.5, 2.5)))
 def test_no_safe_action(student: Student, case: Approach) -> None:
-    """When no action is safe, getAction neither crashes nor hangs"""
-    choosing.expect_safe(student, case)
+    """getAction doesn't crash or hang when no action is safe, and returns None at no other time"""
+    if not choosing.safe_actions(student, case)[0]:  # a limit on signed speed allows any rush to the left
+        choosing.expect_safe(student, case)
     if None in choosing.count(student, replace(case, coasting=0.0).situation(False), 1):
         fail("getAction returns None even at a standstill, where every action is safe.")
 

@@ -74,7 +74,10 @@ def differences(up_and_down: Floats) -> Floats:
 
 def _logprob_results(student: Student, case: Decision) -> Sequence[Any]:
     got = call(student, case.theta, "gradient_logprob", case.state, case.action)
-    return expect_items(got, 2, "The result of gradient_logprob, (dtheta, logp),")
+    first, second = expect_items(got, 2, "The result of gradient_logprob, (dtheta, logp),")
+    if isinstance(first, float) and isinstance(second, np.ndarray | list):
+        fail("The two results of gradient_logprob are swapped: it should return (dtheta, logp).", cause="swapped")
+    return first, second
 
 
 def dtheta(student: Student, case: Decision) -> Floats:
