@@ -62,7 +62,7 @@ def unpacked(assignment: LoadedAssignment, kind: str, folder: Path, tool: Path =
 def image(assignment: LoadedAssignment, folder: Path, tool: Path = AUTOGRADER) -> Path:
     root = unpacked(assignment, "gradescope", folder, tool)
     (root / "submission").mkdir()
-    timed(["env", f"AUTOGRADER_ROOT={root}", "bash", root / "source" / "setup.sh"])
+    timed(["env", f"AUTOGRADER_ROOT={root}", f"UV_PYTHON={sys.executable}", "bash", root / "source" / "setup.sh"])
     return root
 
 

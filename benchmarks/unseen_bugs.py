@@ -8,7 +8,7 @@ import tomllib
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
 
 import click
@@ -36,7 +36,7 @@ UNLIKE_A_STUDENT = re.compile(r"_(Bit\w+|[LR]Shift)$")  # nobody types << for +
 @dataclass
 class Bug:
     label: str
-    line: int
+    lines: set[int]
     upload: Upload
     staff: Grade | None = None
     kit: Grade | None = None
@@ -61,15 +61,19 @@ def written_bugs(assignment: LoadedAssignment) -> Iterator[Bug]:
     edits = tomllib.loads(Path(__file__).with_name("written_bugs.toml").read_text(encoding="utf-8"))[assignment.name]
     for path in variant_paths(assignment):
         source = path.read_text(encoding="utf-8")
-        for old, new in edits.get(path.stem, []):
-            yield _bug(assignment, path.stem, source, source.replace(old, new, 1))
+        for texts in edits.get(path.stem, []):
+            wrong = source
+            for old, new in batched(texts, 2):
+                assert old in wrong, old
+                wrong = wrong.replace(old, new, 1)
+            yield _bug(assignment, path.stem, source, wrong)
 
 
 def _bug(assignment: LoadedAssignment, variant: str, source: str, wrong: str) -> Bug:
     lines_of_both = enumerate(zip(source.splitlines(), wrong.splitlines(), strict=False), 1)
-    line, before, after = next((line, old, new) for line, (old, new) in lines_of_both if old != new)
-    label = f"{variant}:{line} `{before.strip()}` -> `{after.strip()}`"
-    return Bug(label, line, reference_upload(assignment).with_solution(wrong.encode()))
+    changed = {line: f"`{old.strip()}` -> `{new.strip()}`" for line, (old, new) in lines_of_both if old != new}
+    label = ", ".join(f"{variant}:{line} {change}" for line, change in changed.items())
+    return Bug(label, set(changed), reference_upload(assignment).with_solution(wrong.encode()))
 
 
 def graded_bugs(assignment: LoadedAssignment, waiting: Iterator[Bug], count: int) -> tuple[list[Bug], list[Bug]]:
@@ -82,7 +86,8 @@ def graded_bugs(assignment: LoadedAssignment, waiting: Iterator[Bug], count: int
             if not grade.refusal:  # a mutation that is not Python
                 (bugs if grade.exit_status else survivors).append(replace(batch[index], staff=grade))
     with tempfile.TemporaryDirectory() as scratch:
-        zipfile.ZipFile(build_zips(assignment, assignment.defaults, Path(scratch))[1]).extractall(scratch)
+        build_zips(assignment, assignment.defaults, Path(scratch))
+        zipfile.ZipFile(Path(scratch, f"{assignment.name}-student.zip")).extractall(scratch)
         kit = load_kit(Path(scratch, assignment.name))
         with open_host(kit, confined=False) as host:
             grader = Grader(kit, kit.defaults, host)
@@ -96,15 +101,19 @@ def failures(grade: Grade | None) -> list[CheckResult]:
 
 
 def lines_named(grade: Grade | None) -> list[set[int]]:
-    return [{place.line for place in check.places} for check in failures(grade) if check.places]
+    return [
+        {place.line for place in check.places}
+        for check in failures(grade)
+        if check.places and not check.is_where_it_stopped
+    ]
 
 
 def has_right_line(bug: Bug, grade: Grade | None) -> bool:
-    return any(bug.line in lines for lines in lines_named(grade))
+    return any(bug.lines & lines for lines in lines_named(grade))
 
 
 def has_wrong_line(bug: Bug) -> bool:
-    return any(bug.line not in lines for grade in (bug.staff, bug.kit) for lines in lines_named(grade))
+    return any(not bug.lines & lines for grade in (bug.staff, bug.kit) for lines in lines_named(grade))
 
 
 def causes(bug: Bug) -> set[str]:
@@ -126,7 +135,7 @@ MEASURES: dict[str, Callable[[Bug], bool]] = {
     "keep 80% of the total": lambda bug: bug.staff is not None and bug.staff.score >= 0.8 * bug.staff.max_score,
     "get a cause or the right line": lambda bug: bool(causes(bug)) or has_right_line(bug, bug.staff),
     "get the right line in the kit": lambda bug: has_right_line(bug, bug.kit),
-    "get that line and no other in the kit": lambda bug: {bug.line} in lines_named(bug.kit),
+    "get that line and no other in the kit": lambda bug: any(own <= bug.lines for own in lines_named(bug.kit)),
     "get a wrong line anywhere": has_wrong_line,
 }
 
