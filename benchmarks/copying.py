@@ -1,87 +1,108 @@
-"""Disguised copies among the right variants and their mistakes: what `similar.csv` finds, beside plain copydetect.
+"""Disguised and padded copies in made-up classes: how many are found, and how many independent files are raised.
 
-Needs `pip install copydetect==0.5.0`.
+Half of the right variants are withheld from the course, so that a class also has styles that staff have not seen.
+The known mistakes stand for the many who write the ordinary answer. With --refactory, also real identical files.
 """
 
-import csv
 import random
+import shutil
 import tempfile
-from itertools import combinations
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import click
-import copydetect
-from copydetect import defaults
 
 from autograder.assignment.catalogue import load_mistakes, variant_paths
+from autograder.assignment.course import Course
 from autograder.assignment.definition import LoadedAssignment
-from benchmarks.disguises import disguised, with_function_of
-from benchmarks.measuring import AUTOGRADER, HOMEWORKS, timed
+from autograder.classroom.fingerprints import Fingerprinter
+from autograder.classroom.similarity import ENOUGH_LINES, Ordinary, Work, similar_groups
+from autograder.submission.upload import Source
+from benchmarks.disguises import disguised, padded, with_function_of
+from benchmarks.measuring import HOMEWORKS
+from benchmarks.refactory import write_course
 
 ONE_PART = {"stopped-car": "gradient_logprob", "mountain-car": "valueIteration"}
-Pairs = set[frozenset[str]]
+KINDS = ("disguised", "padded", "one function")
 
 
-def made_up_class(assignment: LoadedAssignment, chance: random.Random) -> tuple[dict[str, str], Pairs, Pairs]:
-    """The files, the whole copies, and the copies of one part. Each original counts as written independently."""
+def groups_in(assignment: LoadedAssignment, files: dict[str, str]) -> list[set[str]]:
+    fingerprinter = Fingerprinter(assignment)
+    works = [
+        Work(name, frozenset([name]), fingerprinter.of([Source(name, text.encode())])) for name, text in files.items()
+    ]
+    return [set(group.names) for group in similar_groups(works, Ordinary.of(assignment, fingerprinter))]
+
+
+def one_class(assignment: LoadedAssignment, size: int, chance: random.Random) -> Iterator[tuple[str, bool]]:
+    """Yield each file's kind, and whether it was raised: a copy with its original, and any other with a stranger."""
     variants = {path.stem: path.read_text(encoding="utf-8") for path in variant_paths(assignment)}
-    mistakes = chance.sample([each for each in load_mistakes(assignment) if each.part != "learning"], 24)
-    wrong = {each.id: each.applied_to(assignment.solution).decode() for each in mistakes}
-    files = variants | wrong | {"reference": assignment.solution.read_text(encoding="utf-8")}
-    whole, one_part = set(), set()
-    for name in [*variants, *list(wrong)[:3]]:
-        files[f"copy-{name}"] = disguised(files[name], assignment.blank, chance)
-        whole.add(frozenset((name, f"copy-{name}")))
-    for name in chance.sample(sorted(variants), 3):
-        mixed = with_function_of(files["reference"], variants[name], ONE_PART[assignment.name])
-        files[f"part-{name}"] = disguised(mixed, assignment.blank, chance)
-        one_part.add(frozenset((name, f"part-{name}")))
-    return files, whole, one_part
+    kinds = KINDS * (1 if size < 20 else 2)
+    files = dict(chance.sample(sorted(variants.items()), min(len(variants), size // 2)))
+    originals = dict(zip(chance.sample(sorted(files), len(kinds)), kinds, strict=True))
+    for mistake in chance.sample(
+        [each for each in load_mistakes(assignment) if each.part != "learning"], size - len(files) - len(kinds)
+    ):
+        files[mistake.id] = mistake.applied_to(assignment.solution).decode()
+    independent, solution = list(files), assignment.solution.read_text(encoding="utf-8")
+    for name, kind in originals.items():
+        copied = (
+            with_function_of(solution, files[name], ONE_PART[assignment.name])
+            if kind == "one function"
+            else files[name]
+        )
+        files[f"copy of {name}"] = disguised(
+            copied if kind == "disguised" else padded(copied, chance), assignment.blank, chance
+        )
+    with tempfile.TemporaryDirectory() as scratch:
+        private = shutil.copytree(assignment.private_dir, Path(scratch, "private"))
+        for name in chance.sample(sorted(variants), len(variants) // 2):
+            (private / "variants" / f"{name}.py").unlink()
+        groups = groups_in(replace(assignment, reference_dir=private), files)
+    for name, kind in originals.items():
+        yield kind, any({name, f"copy of {name}"} <= group for group in groups)
+    for name in independent:
+        yield "independent", any(name in group and group - {name, f"copy of {name}"} for group in groups)
 
 
-def ours(assignment: LoadedAssignment, folder: Path) -> Pairs:
-    timed([AUTOGRADER, "batch", assignment.name, folder, "--out", folder.with_name("out")])
-    with folder.with_name("out").joinpath("similar.csv").open(encoding="utf-8-sig") as table:
-        return {frozenset((Path(row["first"]).stem, Path(row["second"]).stem)) for row in csv.DictReader(table)}
-
-
-def copydetects(assignment: LoadedAssignment, folder: Path) -> Pairs:
-    """With its default thresholds, and the blank file as boilerplate."""
-    noise, window = defaults.NOISE_THRESHOLD, defaults.GUARANTEE_THRESHOLD - defaults.NOISE_THRESHOLD + 1
-    given = copydetect.CodeFingerprint(str(assignment.template_dir / assignment.upload), noise, 1).hashes
-    prints = {path.stem: copydetect.CodeFingerprint(str(path), noise, window, list(given)) for path in folder.iterdir()}
-    return {
-        frozenset(pair)
-        for pair in combinations(prints, 2)
-        if max(copydetect.compare_files(*map(prints.get, pair))[1]) > defaults.DISPLAY_THRESHOLD
-    }
+def identical_in(question: Path) -> str:
+    files = {path.stem: path.read_text(encoding="utf-8") for path in sorted(question.glob("code/[cw]*/*.py"))}
+    by_text = defaultdict(set)
+    for name, text in files.items():
+        by_text[text].add(name)
+    with tempfile.TemporaryDirectory() as scratch:
+        write_course(question, Path(scratch))
+        groups, fingerprinter = (
+            groups_in(assignment := Course(Path(scratch)).load("hw"), files),
+            Fingerprinter(assignment),
+        )
+    own_lines = {text: len(fingerprinter.of([Source("", text.encode())]).lines) for text in by_text}
+    same = [names for text, names in by_text.items() if len(names) > 1 and own_lines[text] >= ENOUGH_LINES]
+    shown = sum(any(names <= group for group in groups) for names in same)
+    sizes = f"{len(groups)} groups, the largest of {max(map(len, groups))}"
+    return f"Of {len(same)} groups of identical files, {shown} are shown. The {len(files)} files make {sizes}."
 
 
 @click.command(help=__doc__)
+@click.option("--classes", default=20, show_default=True, help="Of each size.")
 @click.option("--seed", default=1, show_default=True)
-def main(seed: int) -> None:
-    click.echo("| Assignment | Files | By | Whole copies | Copies of one part | Independent pairs raised |")
-    click.echo("|---|--:|---|--:|--:|--:|")
-    for assignment in HOMEWORKS:
-        files, whole, one_part = made_up_class(assignment, random.Random(seed))
-        with tempfile.TemporaryDirectory() as scratch:
-            (folder := Path(scratch, "class")).mkdir()
-            for name, text in files.items():
-                (folder / f"{name}.py").write_text(text, encoding="utf-8")
-            for name, detect in (("similar.csv", ours), ("copydetect", copydetects)):
-                found = detect(assignment, folder)
-                false = [
-                    pair
-                    for pair in found
-                    if len({each.removeprefix("copy-").removeprefix("part-") for each in pair}) > 1
-                ]
-                counts = [f"{len(found & planted)} of {len(planted)}" for planted in (whole, one_part)]
-                click.echo(f"| {assignment.name} | {len(files)} | {name} | {' | '.join(counts)} | {len(false)} |")
-                if detect is ours and (false or whole - found):
-                    click.echo(
-                        f"Raised {[sorted(pair) for pair in false]}, missed {[sorted(pair) for pair in whole - found]}",
-                        err=True,
-                    )
+@click.option("--refactory", type=click.Path(exists=True, path_type=Path), help="Its unpacked data.zip.")
+def main(classes: int, seed: int, refactory: Path | None) -> None:
+    click.echo(
+        "| Assignment | Class | Disguised copies | Padded copies | One padded function | Independent files raised |"
+    )
+    click.echo("|---|--:|--:|--:|--:|--:|")
+    for assignment, size in ((each, size) for each in HOMEWORKS for size in (10, 50)):
+        chance = random.Random(seed)
+        counts = Counter(found for _ in range(classes) for found in one_class(assignment, size, chance))
+        cells = [
+            f"{counts[kind, True]} of {counts[kind, True] + counts[kind, False]}" for kind in (*KINDS, "independent")
+        ]
+        click.echo(f"| {assignment.name} | {size} | {' | '.join(cells)} |")
+    if refactory:
+        click.echo(identical_in(refactory / "question_2"))
 
 
 if __name__ == "__main__":

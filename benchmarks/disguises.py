@@ -40,3 +40,19 @@ def with_function_of(source: str, other: str, name: str) -> str:
     )
     mine.body = theirs.body
     return ast.unparse(tree)
+
+
+def padded(source: str, chance: random.Random) -> str:
+    """With an unused assignment before most statements of each function, and a function that nothing calls."""
+    tree = ast.parse(source)
+    for function in [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]:
+        for holder in [
+            node for node in ast.walk(function) if isinstance(node, ast.FunctionDef | ast.For | ast.While | ast.If)
+        ]:
+            for index in range(len(holder.body) - 1, int(holder is function) - 1, -1):
+                value = chance.choice(["0", "[]", f"{chance.randrange(99)} * 2", "len('abc') + 1"])
+                holder.body[index:index] = ast.parse(f"spare_{chance.randrange(10**6)} = {value}").body * (
+                    chance.random() < 0.8
+                )
+    extra = f"def unused_{chance.randrange(99)}(a):\n    return sorted(b % {chance.randrange(2, 999)} for b in a)\n"
+    return f"{ast.unparse(tree)}\n{extra}"

@@ -16,7 +16,7 @@ from autograder.classroom.marks import marks_of
 from autograder.classroom.pool import Job, Task, grade_all
 from autograder.classroom.publishing import publish, standing_submissions
 from autograder.classroom.roster import Roster
-from autograder.classroom.similarity import Work, similar_pairs
+from autograder.classroom.similarity import Ordinary, Work, similar_groups
 from autograder.classroom.store import Store
 from autograder.results import Grade
 from autograder.submission.intake import reference_upload
@@ -60,7 +60,7 @@ def main() -> None:
     grades = [grade for _, grade in grade_all(Job.of(MOUNTAIN, rubric), tasks, len(tasks))]
     trees = [ast.parse(path.read_bytes()) for path in variant_paths(MOUNTAIN)]
     click.echo(
-        f"{hardware()}\n\n| Submissions | Comparing | Pairs | All the pages too | Report | Opens in | Filters in |"
+        f"{hardware()}\n\n| Submissions | Comparing | Groups | All the pages too | Report | Opens in | Filters in |"
     )
     for size in (300, 3000):
         with tempfile.TemporaryDirectory() as scratch:
@@ -73,13 +73,14 @@ def main() -> None:
                 Work.of(upload, frozenset([upload]), grade, fingerprinter.of(store.load(upload).upload.sources))
                 for upload, grade in by_upload.items()
             ]
-            pairs, comparing = similar_pairs(works), time.perf_counter() - start
+            groups = similar_groups(works, Ordinary.of(MOUNTAIN, fingerprinter))
+            comparing = time.perf_counter() - start
             start = time.perf_counter()
             publish_all(store, by_upload)
             publishing, report = time.perf_counter() - start, Path(scratch, "report.html")
             opening, filtering = page_seconds(report)
             times = f"{publishing:.1f} s | {report.stat().st_size / 2**20:.1f} MB | {opening:.2f} s | {filtering:.2f} s"
-            click.echo(f"| {size} | {comparing:.1f} s | {len(pairs)} | {times} |")
+            click.echo(f"| {size} | {comparing:.1f} s | {len(groups)} | {times} |")
 
 
 if __name__ == "__main__":

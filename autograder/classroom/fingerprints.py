@@ -3,8 +3,11 @@
 import ast
 import builtins
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +15,14 @@ from numpy.typing import NDArray
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.solution import BEGIN, END
 from autograder.repair.mismatches import spelling
+from autograder.sandbox.worker.syntax import own_nodes
 from autograder.submission.upload import Source
 
 WINDOW = 12  # syntax nodes in a row, which is about one short statement
 MAX_BYTES = 200_000  # of one submission; a homework is far smaller
 BUILTINS = frozenset(dir(builtins))
-Statement = tuple[int, tuple[str, ...]]  # its line, and its nodes without those of the statements inside it
+Assignment = ast.Assign | ast.AnnAssign | ast.AugAssign
+Statement = tuple[ast.stmt, tuple[str, ...]]  # with its nodes, but without those of the statements inside it
 
 
 @dataclass(frozen=True)
@@ -26,53 +31,98 @@ class Fingerprint:
 
     hashes: NDArray[np.int64]
     places: NDArray[np.int32]
+    lines: frozenset[tuple[int, int]]  # the student's own
+    verbatim: int  # a hash of those with their names, but without comments or layout
 
 
 class Fingerprinter:
     def __init__(self, assignment: LoadedAssignment) -> None:
         """Other editions' starters can be put in the reference folder's given/."""
-        starters = [
-            assignment.blank.encode(),
-            *(path.read_bytes() for path in assignment.private_dir.glob("given/*.py")),
-        ]
-        trees = [ast.parse(starter) for starter in starters]
+        others = [path.read_bytes() for path in assignment.private_dir.glob("given/*.py")]
+        trees = [ast.parse(starter) for starter in (assignment.blank.encode(), *others)]
+        self._has_top_level_work = any(each.has_top_level_work for each in assignment.files)
         self._interface = {name for tree in trees for name in _defined_names(tree)}
-        to_write = {
-            spelling(name.rpartition(".")[2]) for name in (name for each in assignment.files for name in each.functions)
-        }
+        to_write = {spelling(name.rpartition(".")[2]) for each in assignment.files for name in each.functions}
         functions = [function for tree in trees for function in _functions(tree)]
         self._given_functions = {spelling(each.name) for each in functions} - to_write
-        self._to_write = to_write
-        self._given = {nodes for each in functions for _, nodes in _statements(each, set())}
+        self._given = {nodes for each in (*functions, *map(_top_level, trees)) for _, nodes in _statements(each, set())}
 
     def of(self, sources: Iterable[Source]) -> Fingerprint:
         hashes: list[int] = []
         places: list[tuple[int, int, int]] = []
-        size = 0
+        own_lines, texts, size = set[tuple[int, int]](), [], 0
         for index, source in enumerate(sources):
             size += len(source.data)
-            for statements in self._own_statements(source.data) if size <= MAX_BYTES else ():
+            for function, statements in self._own_statements(source.data) if size <= MAX_BYTES else ():
                 nodes = [node for _, own in statements for node in own]
-                lines = [line for line, own in statements for _ in own]
+                lines = [statement.lineno for statement, own in statements for _ in own]
                 for start in range(len(nodes) - WINDOW + 1):
                     hashes.append(hash(tuple(nodes[start : start + WINDOW])))
                     places.append((index, lines[start], lines[start + WINDOW - 1]))
-        return Fingerprint(np.array(hashes, np.int64), np.array(places, np.int32).reshape(-1, 3))
+                own_lines |= {(index, line) for statement, _ in statements for line in _lines_of(statement)}
+                own_lines |= {(index, function.lineno)} if statements and function.name else set()
+                texts += [(own, _names_in(statement)) for statement, own in statements]
+        windows = np.array(hashes, np.int64), np.array(places, np.int32).reshape(-1, 3)
+        return Fingerprint(*windows, frozenset(own_lines), hash(tuple(texts)))
 
-    def _own_statements(self, data: bytes) -> Iterator[list[Statement]]:
+    def _own_statements(self, data: bytes) -> Iterator[tuple[ast.FunctionDef, list[Statement]]]:
         """For each function that is the student's to write, or that they added."""
         if (tree := _parsed(data)) is None:
             return
         own_names, marked = _defined_names(tree) - self._interface, _marked_lines(data)
-        for function in _functions(tree):
+        for function in (*_functions(tree), *([_top_level(tree)] if self._has_top_level_work else [])):
             if spelling(function.name) in self._given_functions:
                 continue
             try:
-                statements = [each for each in _statements(function, own_names) if each[1] not in self._given]
+                padding = _unused_assignments(function) if function.name else set()
+                statements = [
+                    each
+                    for each in _statements(function, own_names)
+                    if each[1] not in self._given and each[0] not in padding
+                ]
             except RecursionError:
                 continue
             # Outside the markers is given code, whichever edition it is from.
-            yield [each for each in statements if each[0] in marked] or statements
+            yield function, [each for each in statements if each[0].lineno in marked] or statements
+
+
+def _top_level(tree: ast.Module) -> Any:
+    """Return a function without a name, whose body is what lies outside the others."""
+    left_out = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom
+    return SimpleNamespace(name="", body=[node for node in tree.body if not isinstance(node, left_out)])
+
+
+def _unused_assignments(function: ast.FunctionDef) -> set[ast.stmt]:
+    """Return those whose values nothing else uses, since a copier can put any number of them between the real ones."""
+    nodes = list(ast.walk(function))
+    reads = Counter(node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load))
+    reads.update(name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names)
+    targets = {
+        node: node.targets[0] if isinstance(node, ast.Assign) else node.target
+        for node in nodes
+        if isinstance(node, Assignment)
+    }
+    waiting = {node: target.id for node, target in targets.items() if isinstance(target, ast.Name)}
+    arguments, unused = {each.arg for each in function.args.args}, set[ast.stmt]()
+    while more := [node for node, name in waiting.items() if not reads[name] and name not in arguments]:
+        for node in more:
+            del waiting[node]
+            unused.add(node)
+            reads.subtract(
+                each.id for each in ast.walk(node) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Load)
+            )
+    return unused
+
+
+def _lines_of(statement: Any) -> list[int]:
+    """Return its first line, and that of its `else`."""
+    otherwise = getattr(statement, "orelse", None)
+    is_plain_else = otherwise and otherwise[0].col_offset > statement.col_offset
+    return [statement.lineno, *([otherwise[0].lineno - 1] if is_plain_else and otherwise else [])]
+
+
+def _names_in(statement: ast.stmt) -> tuple[str, ...]:
+    return tuple(node.id for node in own_nodes(statement) if isinstance(node, ast.Name))
 
 
 def _parsed(data: bytes) -> ast.Module | None:
@@ -119,10 +169,12 @@ def _statements(owner: ast.AST, own_names: set[str]) -> Iterator[Statement]:
         for statement in getattr(owner, field, ()):
             value = statement.value if isinstance(statement, ast.Expr) else None
             is_printing = isinstance(value, ast.Call) and getattr(value.func, "id", "") == "print"
-            if not (is_printing or isinstance(value, ast.Constant) or isinstance(statement, ast.Pass | ast.Raise)):
+            if not (
+                is_printing or isinstance(value, ast.Constant | ast.Name) or isinstance(statement, ast.Pass | ast.Raise)
+            ):
                 nodes: list[str] = []
                 _flatten(statement, own_names, {}, nodes)
-                yield statement.lineno, tuple(nodes)
+                yield statement, tuple(nodes)
                 yield from _statements(statement, own_names)
 
 
