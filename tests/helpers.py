@@ -17,6 +17,7 @@ from pathlib import Path, PurePosixPath
 
 import jsonschema
 import tomli_w
+from playwright.sync_api import sync_playwright
 
 from autograder.assignment.catalogue import load_mistakes
 from autograder.assignment.course import Course
@@ -228,3 +229,15 @@ def grades(out, name="grades.csv"):
 def roster(path):
     with open_class(TOY, path, []) as received:
         return [(submission, len(files)) for submission, files in received]
+
+
+@contextlib.contextmanager
+def browsing(width):
+    """Yields a page of a real browser, which must log no error."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("google-chrome"))
+        page, problems = browser.new_page(viewport={"width": width, "height": 800}), []
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", problems.append)
+        yield page
+        assert problems == []

@@ -101,9 +101,9 @@ def test_an_export_is_regraded_and_reported(tmp_path):
     ]
     page = (out / "report.html").read_text()
     assert page.count("<script") == 1 and "<img src=x>" not in page and "http:" not in page and "https:" not in page
-    mistakes, changed = (page.split(f">{title}")[1].split("<h2")[0] for title in ("Most common", "Changed from"))
-    assert re.search(r">6</td>\s+<td.*>2</button></td>\s+<td><b>tally-overwrites", mistakes)
-    assert "&lt;script&gt;" in changed and ">-3<" in changed and "=1+1" not in changed and "Zoë" not in changed
+    mistakes, changed = (page.split(f">{title}")[-1].split("<h2")[0] for title in ("Most common", "Changed from"))
+    assert re.search(r">2</button></td>\s+<td.*>6</td><td><b>tally-overwrites", mistakes)
+    assert "&lt;script&gt;" in changed and ">37<" in changed and "=1+1" not in changed and "Zoë" not in changed
     assert (out / "notes.txt").read_text() == (out / "results" / "old.json").read_text() == "mine"
 
     toy("grade", write(tmp_path / "one", UPLOADS["submission_2"]), "--json", tmp_path / "json")

@@ -1,13 +1,13 @@
 """report.html in a real browser, each student's own page, and similar.csv."""
 
 import json
+import re
 import shutil
 import textwrap
 
 import pytest
 from accidents import RIGHT
-from helpers import TOY, batch, blank, edited, grades, mistake, variant, write
-from playwright.sync_api import sync_playwright
+from helpers import TOY, batch, blank, browsing, edited, grades, mistake, variant, write
 
 LONG_WAY = """
 def running_totals(numbers, decay):
@@ -76,7 +76,7 @@ def test_a_disguised_copy_and_the_same_odd_failure_are_listed_and_nothing_else(o
         ("submission_4", "submission_5"),
         ("submission_6", "submission_7"),
     ]
-    assert "lines that no one else has" in rows[0]["evidence"] and "same wrong numbers" in rows[1]["evidence"]
+    assert "code that no one else has" in rows[0]["evidence"] and "same wrong numbers" in rows[1]["evidence"]
 
 
 def test_one_students_attempts_are_no_pair_but_two_identical_files_are(tmp_path):
@@ -90,7 +90,8 @@ def test_one_students_attempts_are_no_pair_but_two_identical_files_are(tmp_path)
 def test_a_feedback_page_holds_one_students_marks_and_code(out):
     page = (out / "feedback/submission_2.html").read_text()
     assert "Your mark is 38 of 40" in page and "&lt;i&gt;See me" in page and "Staff set tally to 8" in page
-    assert '">        self.counts[face - 1] = step</mark>' in page and page.count("<mark") == 1
+    [marked] = re.findall("<mark.*?</mark>", page)
+    assert re.sub("<.*?>", "", marked).strip() == "self.counts[face - 1] = step"
     assert not [name for name, _ in WORK if name.split()[0] + " " in page and not name.startswith("Bo")]
 
 
@@ -102,11 +103,7 @@ def test_hidden_inputs_are_shown_only_on_request(out, tmp_path):
 
 @pytest.mark.slow
 def test_the_report_in_a_browser_at_a_phones_width(out):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("google-chrome"))
-        page, problems = browser.new_page(viewport={"width": 390, "height": 800}), []
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", problems.append)
+    with browsing(390) as page:
         page.goto((out / "report.html").as_uri())
 
         def listed():
@@ -141,4 +138,3 @@ def test_the_report_in_a_browser_at_a_phones_width(out):
         page.locator(".student:target").get_by_role("link", name="Their own page").click()
         assert "Your mark is 38" in page.inner_text("body")
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
-        assert problems == []

@@ -87,7 +87,7 @@ class Batch:
         marks = marks_of(roster, self._part_scores, adjustments, self._rubric)
         standing = standing_submissions(roster, marks)
         rubric_name = f"the rubric {self._rubric_file.name}" if self._rubric_file else "the default rubric"
-        pairs = publish(
+        groups = publish(
             self._assignment,
             self._rubric,
             rubric_name,
@@ -113,7 +113,7 @@ class Batch:
                 f"{options.out / GRADEBOOK} has older marks. Pass --gradebook to bring it up to date."
             )
         store.commit()
-        summary.done += [f"Pairs of similar submissions: {pairs}."] if pairs else []
+        summary.done += [f"Groups of similar submissions: {groups}."] if groups else []
         summary.done.append(f"Wrote {', '.join(written)} and feedback/ in {options.out}.")
         return summary
 

@@ -94,6 +94,8 @@ def _mark(
     mark.staff_notes, mark.written = adjustment.notes, numbers.get("written")
     mark.submitted = submission.submitted and policy.as_shown(submission.submitted, late)
     mark.days_late = _days_late(submission, numbers.get("days_late"), extension or 0, rubric)
+    mark.extension = extension or None
+    mark.due = late.due and policy.as_shown(late.due, late) + timedelta(days=extension or 0)
     if extension:
         mark.notes.append(f"The due date was extended by {extension:g} day{'' if extension == 1 else 's'}.")
     if scores is None:
@@ -105,14 +107,15 @@ def _mark(
     if late.per_day and mark.days_late is None:
         mark.doubts.append(NO_ZONE if submission.submitted else NO_TIME)
     elif late.per_day and mark.days_late:
-        score = policy.with_penalty(score, mark.days_late, late)
+        mark.penalty = round(score - policy.with_penalty(score, mark.days_late, late), 6)
+        score -= mark.penalty
         mark.notes.append(policy.penalty_note(mark.days_late, late))
         if extension is None and "days_late" not in numbers and _had_an_extension(mark, rubric):
             mark.doubts.append(
                 f"Gradescope gave it {submission.earlier_score:g}, as if it had an extension. "
                 "Give extension_days with --adjust, or 0 if it has none."
             )
-    mark.score = round(score + (mark.written or 0), 2)
+    mark.score, mark.stated = round(score + (mark.written or 0), 2), set(mark.notes)
     return mark
 
 
@@ -164,4 +167,5 @@ def _apply_attempts(mark: Mark, latest: Submission, received: list[Submission], 
     if attempts.keep == "best" and len(comparable) < len(others):
         mark.notes.append("An attempt that another autograder scored can't be compared, and does not count.")
         mark.has_better_attempt = True
-    mark.score = round((best if is_kept else score) + written, 2)
+    before, mark.score = mark.score or 0, round((best if is_kept else score) + written, 2)
+    mark.from_another_attempt = round(mark.score - before, 2)

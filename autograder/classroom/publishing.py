@@ -11,7 +11,7 @@ from autograder.assignment.rubric import Rubric
 from autograder.classroom.fingerprints import Fingerprinter
 from autograder.classroom.records import REPORT, SIMILAR, page_name, results_name
 from autograder.classroom.roster import Roster, Student
-from autograder.classroom.similarity import Work, similar_pairs
+from autograder.classroom.similarity import Ordinary, Work, similar_groups
 from autograder.classroom.store import Store
 from autograder.files import write_atomically
 from autograder.reports.class_csv import as_csv, grades_csv
@@ -68,7 +68,7 @@ def publish(
     *,
     show_hidden: bool,
 ) -> int:
-    """Returns how many pairs are similar."""
+    """Returns how many groups are similar."""
     by_name = {standing.submission.name: standing for standing in standings}
     parts = [part for part in assignment.parts if rubric.points[part]]
 
@@ -84,9 +84,7 @@ def publish(
     store.write_table(grades_csv(parts, (mark for standing in standings for mark in standing.marks)))
     works, written, fingerprinter = [], set(), Fingerprinter(assignment)
     for name, result in zip(by_name, map(load, by_name), strict=True):
-        write_atomically(
-            store.out / result.page, feedback_page(assignment.name, rubric, result, show_hidden=show_hidden)
-        )
+        write_atomically(store.out / result.page, feedback_page(assignment, rubric, result, show_hidden=show_hidden))
         written.add(result.page)
         if result.grade:
             record = {"grade": result.grade, "sources": result.sources}
@@ -94,8 +92,8 @@ def publish(
             written.add(results_name(name))
             works.append(Work.of(name, by_name[name].senders, result.grade, fingerprinter.of(result.sources)))
     store.remove_pages_but(written)
-    pairs = similar_pairs(works)
-    table = as_csv(["first", "second", "evidence"], [(pair.first, pair.second, pair.evidence) for pair in pairs])
-    write_atomically(store.out / SIMILAR, [table])
-    write_atomically(store.out / REPORT, class_page(assignment.name, rubric_name, parts, list(by_name), load, pairs))
-    return len(pairs)
+    groups = similar_groups(works, Ordinary.of(assignment, fingerprinter))
+    rows = [(*group.names[:2], group.evidence, "; ".join(group.names[2:])) for group in groups]
+    write_atomically(store.out / SIMILAR, [as_csv(["first", "second", "evidence", "others"], rows)])
+    write_atomically(store.out / REPORT, class_page(assignment, rubric, rubric_name, list(by_name), load, groups))
+    return len(groups)

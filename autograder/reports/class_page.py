@@ -6,14 +6,19 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from urllib.parse import quote
 
+from autograder.assignment.definition import LoadedAssignment
+from autograder.assignment.rubric import Rubric
 from autograder.reports.pages import TEMPLATES, Line, encoded, listing, template
-from autograder.reports.records import Mark, Pair, Result
-from autograder.results import CheckResult, Grade
+from autograder.reports.records import Group, Mark, Result
+from autograder.reports.statement import statement
+from autograder.results import NOT_WRITTEN, CheckResult, Grade
 
 BINS = 10
-MOST_PAIRS = 100  # shown side by side; similar.csv has them all
+MOST_GROUPS, MOST_SIDES = 100, 4  # that are shown; similar.csv has them all
+NO_FILE = "has no file that can be graded"
 MOST_CHARACTERS = 700  # of a check's feedback; the student's own page has it all
 
 
@@ -25,63 +30,86 @@ class Cause:
     points_lost: float = 0.0
     submissions: set[str] = field(default_factory=set)
 
+    @property
+    def is_unwritten(self) -> bool:
+        return self.name.endswith((NOT_WRITTEN, NO_FILE))
+
+
+@dataclass
+class Tally:
+    """What is kept of each result, so that memory doesn't grow with the class's feedback."""
+
+    marks: list[Mark] = field(default_factory=list)
+    causes: dict[str, Cause] = field(default_factory=dict)
+    causes_of: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    passes: Counter[str] = field(default_factory=Counter)
+    titles: dict[str, str] = field(default_factory=dict)
+    graded: int = 0
+
+    def add(self, result: Result) -> None:
+        self.marks += result.marks
+        if not result.grade:
+            return
+        self.graded += 1
+        self.titles |= {check.id: check.title for check in result.grade.checks}
+        self.passes.update(check.id for check in result.grade.checks if check.status == "passed")
+        for (name, text), lost in _points_lost(result.grade).items():
+            cause = self.causes.setdefault(name, Cause(len(self.causes), name, text))
+            cause.points_lost += lost
+            cause.submissions.add(result.submission.name)
+            self.causes_of[result.submission.name].append(cause.number)
+
+
+class Spread(NamedTuple):
+    """Of marks that can be compared."""
+
+    what: str
+    scores: list[float]
+    maximum: float
+
+    @property
+    def summary(self) -> str:
+        if not self.scores:
+            return ""
+        mean, median = statistics.mean(self.scores), statistics.median(self.scores)
+        return f"{self.what} have a mean of {mean:.1f} and a median of {median:g}, out of {self.maximum:g}."
+
+    @property
+    def histogram(self) -> list[tuple[float, int]]:
+        counts = Counter(min(int(BINS * score / (self.maximum or 1)), BINS - 1) for score in self.scores)
+        return [(self.maximum * each / BINS, counts[each]) for each in range(BINS)]
+
 
 def class_page(
-    assignment: str,
+    assignment: LoadedAssignment,
+    rubric: Rubric,
     rubric_name: str,
-    parts: list[str],
     names: list[str],
     load: Callable[[str], Result],
-    pairs: list[Pair],
+    groups: list[Group],
 ) -> Iterable[bytes]:
-    """`load` is called for one submission at a time, so that memory doesn't grow with the class's feedback."""
-    causes: dict[str, Cause] = {}
-    causes_of: dict[str, list[int]] = defaultdict(list)
-    passes: Counter[str] = Counter()
-    marks: list[Mark] = []
-    titles: dict[str, str] = {}
-    part_maxima: dict[str, float] = {}
-    graded = 0
-    for result in map(load, names):
-        marks += result.marks
-        if result.grade:
-            graded += 1
-            titles |= {check.id: check.title for check in result.grade.checks}
-            part_maxima |= result.grade.part_maxima
-            passes.update(check.id for check in result.grade.checks if check.status == "passed")
-            for (name, text), lost in _points_lost(result.grade).items():
-                cause = causes.setdefault(name, Cause(len(causes), name, text))
-                cause.points_lost += lost
-                cause.submissions.add(result.submission.name)
-                causes_of[result.submission.name].append(cause.number)
-
-    scores, max_score = (
-        [mark.score for mark in marks if mark.score is not None],
-        max((mark.max_score for mark in marks), default=0),
-    )
-    counts = Counter(min(int(BINS * score / (max_score or 1)), BINS - 1) for score in scores)
+    tally = Tally()
+    for name in names:
+        tally.add(load(name))
+    flags = [_flags(mark, rubric) for mark in tally.marks]
     script = (TEMPLATES / "report.js").read_text(encoding="utf-8")
     page = template("report.html").generate(
-        assignment=assignment,
+        assignment=assignment.name,
+        rubric=rubric,
         rubric_name=rubric_name,
-        parts=parts,
-        part_maxima=part_maxima,
-        marks=marks,
+        parts=[part for part in assignment.parts if rubric.points[part]],
+        tally=tally,
+        rows=zip(tally.marks, flags, strict=True),
+        flagged=Counter(flag for own in flags for flag in own),
         count=len(names),
-        graded=graded,
-        max_score=max_score,
-        mean=statistics.mean(scores or [0]),
-        median=statistics.median(scores or [0]),
-        histogram=[(max_score * each / BINS, max_score * (each + 1) / BINS, counts[each]) for each in range(BINS)],
-        tallest=max(counts.values(), default=1),
-        causes=sorted(causes.values(), key=lambda cause: -cause.points_lost),
-        causes_of=causes_of,
-        changed=[mark for mark in marks if _has_changed(mark)],
-        has_earlier_scores=any(mark.submission.earlier_score is not None for mark in marks),
-        pass_rates=[(check, title, passes[check]) for check, title in titles.items()],
-        pair_count=len(pairs),
-        pairs=((pair, _sides(pair, load)) for pair in pairs[:MOST_PAIRS]),
+        spread=_spread(tally.marks, rubric),
+        causes=sorted(tally.causes.values(), key=lambda cause: (-len(cause.submissions), -cause.points_lost)),
+        changed=[(mark, _why_changed(mark)) for mark in tally.marks if _has_changed(mark)],
+        has_earlier_scores=any(mark.submission.earlier_score is not None for mark in tally.marks),
+        group_count=len(groups),
+        groups=((group, _sides(group, load)) for group in groups[:MOST_GROUPS]),
         results=map(load, names),
+        entries_of=lambda mark, grade: statement(mark, grade, assignment.parts, rubric),
         brief=_brief,
         anchor=lambda name: "submission-" + quote(name, safe=""),
         script=script,
@@ -90,15 +118,51 @@ def class_page(
     return encoded(page)
 
 
+def _flags(mark: Mark, rubric: Rubric) -> list[str]:
+    """Return what the table can be filtered by."""
+    is_unmarked = bool(rubric.written_points) and mark.written is None
+    flags = {
+        "incomplete": mark.score is None or is_unmarked,
+        "not graded": mark.score is None,
+        "written points not marked": is_unmarked,
+        "late penalty": mark.penalty,
+        "extension": mark.extension,
+        "regrade": mark.regraded,
+        "changed from Gradescope": _has_changed(mark),
+    }
+    return [name for name, applies in flags.items() if applies]
+
+
+def _spread(marks: list[Mark], rubric: Rubric) -> Spread:
+    """Until someone's written points are in, the marks without them are all that can be compared."""
+    graded = [mark for mark in marks if mark.score is not None]
+    if complete := [mark.score or 0 for mark in graded if "incomplete" not in _flags(mark, rubric)]:
+        what = "The marks" if len(complete) == len(marks) else f"The complete marks ({len(complete)})"
+        return Spread(what, complete, rubric.max_score + rubric.written_points)
+    return Spread("Without written points, the marks", [mark.score or 0 for mark in graded], rubric.max_score)
+
+
 def _has_changed(mark: Mark) -> bool:
     earlier = mark.submission.earlier_score
     return earlier is not None and mark.score is not None and abs(mark.score - (mark.written or 0) - earlier) > 0.005
 
 
+def _why_changed(mark: Mark) -> str:
+    earlier, reasons = mark.submission.earlier_score or 0, []
+    checked = earlier if mark.submission.earlier_sum is None else mark.submission.earlier_sum
+    if abs((mark.before or 0) - checked) > 0.005:
+        reasons.append(f"The checks now give {mark.before:g}, and gave {checked:g} there.")
+    reasons += [f"Staff set {part} to {points:g}." for part, points in mark.regraded.items()]
+    if abs(mark.penalty - (checked - earlier)) > 0.005:
+        reasons.append(f"The late penalty is {mark.penalty:g}, and was {checked - earlier:.4g} there.")
+        reasons += ["It has an extension."] if mark.extension else []
+    return " ".join([*reasons, *(["Another attempt counts."] if mark.from_another_attempt else [])])
+
+
 def _points_lost(grade: Grade) -> dict[tuple[str, str], float]:
     """By the cause's name and its description."""
     if grade.refusal:
-        kind = "can't be read as Python" if "can't be loaded" in grade.refusal else "has no file that can be graded"
+        kind = "can't be read as Python" if "can't be loaded" in grade.refusal else NO_FILE
         return {(f"upload {kind}", ""): grade.max_score}
     by_id, lost = {check.id: check for check in grade.checks}, defaultdict[tuple[str, str], float](float)
     for check in grade.checks:
@@ -123,21 +187,17 @@ def _brief(check: CheckResult) -> str:
     )
 
 
-def _sides(pair: Pair, load: Callable[[str], Result]) -> list[tuple[Result, list[Line]]]:
+def _sides(group: Group, load: Callable[[str], Result]) -> list[tuple[Result, list[Line]]]:
+    """Only the first few have their code shown."""
     sides = []
-    for name, marked in ((pair.first, pair.first_lines), (pair.second, pair.second_lines)):
-        result = load(name)
-        # A pair that only fails alike is shown by the lines that are thought to be at fault.
-        suspects = {
-            (place.file, place.line)
-            for check in (result.grade.checks if result.grade else [])
-            for place in check.places
-        }
-        lines = []
-        for index, source in enumerate(result.sources):
-            own = {line for each, line in marked if each == index} or {
-                line for file, line in suspects if file == source.name
-            }
-            lines += listing(source, own, around=1)
+    for place, (name, shared) in enumerate(group.lines.items()):
+        result, lines = load(name), []
+        # Files that only fail alike are shown by the lines that are thought to be at fault.
+        suspects = [each for check in (result.grade.checks if result.grade else []) for each in check.places]
+        for index, source in enumerate(result.sources if place < MOST_SIDES else ()):
+            own = [line for each, line in shared if each == index] or [
+                each.line for each in suspects if each.file == source.name
+            ]
+            lines += listing(source, dict.fromkeys(own, ()), around=1)
         sides.append((result, lines[:300]))
     return sides

@@ -26,6 +26,15 @@ class Mark:
     submitted: datetime | None = None  # on the course's clock
     doubts: list[str] = field(default_factory=list)  # what staff must settle
     has_better_attempt: bool = False
+    due: datetime | None = None  # with any extension
+    extension: float | None = None  # in days
+    penalty: float = 0.0  # in points
+    from_another_attempt: float = 0.0  # the points that the policy on attempts added, or took away
+    stated: set[str] = field(default_factory=set)  # those of the notes that its statement says in full
+
+    @property
+    def remarks(self) -> list[str]:
+        return [note for note in self.notes if note not in self.stated]
 
     @property
     def note(self) -> str:
@@ -44,10 +53,13 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Pair:
-    first: str
-    second: str
+class Group:
+    """Submissions that may have been copied from one another, with the most alike two first."""
+
+    lines: dict[str, frozenset[tuple[int, int]]]  # by the submission: the shared ones, each by its source's place
     strength: float
     evidence: str
-    first_lines: frozenset[tuple[int, int]]  # the shared ones, by their source's place in the upload
-    second_lines: frozenset[tuple[int, int]]
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.lines)
