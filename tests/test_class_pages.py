@@ -9,6 +9,9 @@ import pytest
 from accidents import RIGHT
 from helpers import TOY, batch, blank, browsing, edited, grades, mistake, variant, write
 
+from autograder.classroom.fingerprints import Fingerprinter
+from autograder.submission.upload import Source
+
 LONG_WAY = """
 def running_totals(numbers, decay):
     table = {0: 0.0}
@@ -138,3 +141,11 @@ def test_the_report_in_a_browser_at_a_phones_width(out):
         page.locator(".student:target").get_by_role("link", name="Their own page").click()
         assert "Your mark is 38" in page.inner_text("body")
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_files_that_differ_in_one_short_line_are_not_called_the_same():
+    sources = [
+        RIGHT + LONG_WAY.replace("return [None for _ in numbers]", f"return {name}") for name in ("table", "decay")
+    ]
+    one, other = (Fingerprinter(TOY).of([Source("toy.py", source.encode())]) for source in sources)
+    assert one.verbatim != other.verbatim

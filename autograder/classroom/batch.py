@@ -178,7 +178,7 @@ class Batch:
                 "Give their download again to grade them anew."
             )
         if self._rubric.written_points and (unmarked := sum(mark.written is None for mark in marks.values())):
-            notices.append(f"{unmarked} students have no written points yet. Give them with --adjust.")
+            notices.append(f"Students with no written points yet: {unmarked}. Give them with --adjust.")
 
     def _record_marks(self, marks: dict[Student, Mark]) -> None:
         manifest = self._store.manifest

@@ -32,7 +32,7 @@ class Fingerprint:
     hashes: NDArray[np.int64]
     places: NDArray[np.int32]
     lines: frozenset[tuple[int, int]]  # the student's own
-    verbatim: int  # a hash of those with their names, but without comments or layout
+    verbatim: int  # a hash of the functions that hold those, with their names, but without comments or layout
 
 
 class Fingerprinter:
@@ -61,7 +61,8 @@ class Fingerprinter:
                     places.append((index, lines[start], lines[start + WINDOW - 1]))
                 own_lines |= {(index, line) for statement, _ in statements for line in _lines_of(statement)}
                 own_lines |= {(index, function.lineno)} if statements and function.name else set()
-                texts += [(own, _names_in(statement)) for statement, own in statements]
+                whole = _statements(function, set()) if statements else ()
+                texts += [(own, _names_in(statement)) for statement, own in whole]
         windows = np.array(hashes, np.int64), np.array(places, np.int32).reshape(-1, 3)
         return Fingerprint(*windows, frozenset(own_lines), hash(tuple(texts)))
 

@@ -165,12 +165,15 @@ def _points_lost(grade: Grade) -> dict[tuple[str, str], float]:
         kind = "can't be read as Python" if "can't be loaded" in grade.refusal else NO_FILE
         return {(f"upload {kind}", ""): grade.max_score}
     by_id, lost = {check.id: check for check in grade.checks}, defaultdict[tuple[str, str], float](float)
-    for check in grade.checks:
-        if check.status == "failed":
-            # A part's credit is shared among its checks, by what each lost.
-            before_credit = sum(each.max_score - each.score for each in grade.checks if each.part == check.part)
-            share = (grade.part_maxima[check.part] - grade.points(check.part)) / (before_credit or 1)
-            lost[_cause(by_id.get(check.same_as, check))] += share * (check.max_score - check.score)
+    failed = [check for check in grade.checks if check.status == "failed"]
+    # A long check that has credit failed because of a part under it.
+    by_an_earlier_fault = {credit.check for credit in grade.credits}
+    for check in failed:
+        # A part's credit is shared among its checks, by what each lost.
+        before_credit = sum(each.max_score - each.score for each in grade.checks if each.part == check.part)
+        share = (grade.part_maxima[check.part] - grade.points(check.part)) / (before_credit or 1)
+        first = by_id.get(check.same_as, failed[0] if check.id in by_an_earlier_fault else check)
+        lost[_cause(first)] += share * (check.max_score - check.score)
     return lost
 
 

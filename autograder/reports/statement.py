@@ -15,6 +15,7 @@ class Entry(NamedTuple):
     points: float | None  # None if it is not marked yet
     maximum: float | None = None  # None for a line that only adds or takes away
     detail: str = ""
+    is_in_a_part: bool = False  # it changes the part above it
 
 
 def statement(mark: Mark, grade: Grade | None, parts: dict[str, Part], rubric: Rubric) -> list[Entry]:
@@ -42,12 +43,11 @@ def checks_statement(
         earned = total([scored, *(-credit.points for credit in credits)])
         yield Entry(label + " (extra credit)" * is_extra, earned, 0.0 if is_extra else round(rubric.points[name], 2))
         for credit in credits:
-            yield Entry(
-                credit.title + (" in the hidden checks" if credit.hidden else ""), credit.points, None, credit.reason
-            )
+            title = credit.title + (" in the hidden checks" if credit.hidden else "")
+            yield Entry(title, credit.points, detail=credit.reason, is_in_a_part=True)
         if name in regraded:
             detail = f"Staff set {name} to {regraded[name]:g}, in place of {scored:g}."
-            yield Entry("Regrade", total([regraded[name], -scored]), None, detail)
+            yield Entry("Regrade", total([regraded[name], -scored]), detail=detail, is_in_a_part=True)
 
 
 def _timing(mark: Mark, rubric: Rubric) -> str:
