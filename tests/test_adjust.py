@@ -66,6 +66,7 @@ def test_adjustments_apply_without_grading_and_survive_a_regrade(export, tmp_pat
 
 
 @pytest.mark.parametrize("attempts", ["keep = 'best'", "per_day = 1"])
+@pytest.mark.slow
 def test_the_policy_on_attempts_holds_in_batch(attempts, export, tmp_path):
     batch(
         export, tmp_path / "out", "--rubric", write(tmp_path, {"rubric.toml": f"attempts.{attempts}"}) / "rubric.toml"

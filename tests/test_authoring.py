@@ -158,6 +158,7 @@ def grader(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", CHECKS)
+@pytest.mark.slow
 def test_it_passes_and_fails_as_under_pytest_for_each_student_in_turn(name, grader):
     _, _, edit, says, *_ = CHECKS[name]
     assert edit[0] in SOLUTION

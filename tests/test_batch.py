@@ -110,6 +110,7 @@ def test_an_export_is_regraded_and_reported(tmp_path):
     assert read_results(out / "results" / "submission_2.json")["tests"] == read_results(tmp_path / "json")["tests"]
 
 
+@pytest.mark.slow
 def test_only_what_changed_is_graded_again(tmp_path):
     folder, out = write(tmp_path / "class", BLANKS), tmp_path / "class" / "out"
     assert "Graded 2 of 2" in batch(folder, out).stdout
@@ -124,6 +125,7 @@ def test_only_what_changed_is_graded_again(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_a_changed_grader_grades_anew(tmp_path):
     project, folder = copy_course(tmp_path / "project"), write(tmp_path / "class", BLANKS)
     command = ["batch", "toy", folder, "--out", tmp_path / "out"]
@@ -133,6 +135,7 @@ def test_a_changed_grader_grades_anew(tmp_path):
     assert "Graded 2 of 2" in autograder(*command, cwd=project).stdout
 
 
+@pytest.mark.slow
 def test_a_killed_run_carries_on(tmp_path):
     folder, out = write(tmp_path / "class", {"a.py": blank(TOY), "b.py": RIGHT}), tmp_path / "out"
     command = [

@@ -29,6 +29,7 @@ def table(out):
     return [(row["submission"], row["email"], row["score"]) for row in grades(out)]
 
 
+@pytest.mark.slow
 def test_earlier_rows_stay_and_the_newer_submission_counts(tmp_path):
     out = tmp_path / "out"
     first = export(tmp_path / "first", (1, 1, ["an@x.edu", "bo@x.edu"], BLANK), (2, 1, ["cy@x.edu"], BLANK))

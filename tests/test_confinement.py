@@ -162,6 +162,7 @@ def peak_megabytes(*arguments):
     return peak / 2**20
 
 
+@pytest.mark.slow
 def test_greedy_workers_stay_under_the_memory_ceiling(tmp_path):
     hoard = """
 global hoard
@@ -177,6 +178,7 @@ os._exit(0)"""
     assert 200 < peak_megabytes("grade", "toy", tmp_path, "--course", TOY.course_dir) < 600
 
 
+@pytest.mark.slow
 def test_a_file_that_always_hangs_is_told_where(tmp_path):
     hanging = blank(TOY).replace("raise NotImplementedError", "while True: pass")
     write(tmp_path, {"toy.py": hanging, "quick.toml": "limits.call_seconds = 0.1"})

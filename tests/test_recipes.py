@@ -90,6 +90,7 @@ def test_hidden_data_never_reaches_a_visible_check(grade_as):
     assert "east,11" in visible.message and "north,40" not in visible.message and hidden.status == "failed"
 
 
+@pytest.mark.slow
 def test_a_scripts_output_is_compared_line_by_line_and_its_crash_is_shown(grade_as):
     right = solution_of("halves")["halves.py"]
     patient = "while True:\n    try:\n        n = int(input('Number? '))\n        break\n"

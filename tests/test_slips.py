@@ -157,6 +157,7 @@ def test_the_rubric_says_where_a_cause_is_named(hints, visibility, gradescope):
     assert [test["visibility"] for test in results["tests"] if "Each count forgets" in test["output"]] == visibility
 
 
+@pytest.mark.slow
 def test_with_hints_everywhere_the_kit_names_the_cause_and_holds_no_solution(kit, tmp_path):
     wrong = {"toy.py": mistake(TOY, "totals-reversed")}
     assert "Likely cause" not in python(write(kit(TOY), wrong), "grader.py").stdout

@@ -32,6 +32,7 @@ def learning_result(tmp_path, source, rubric):
     return read_results(tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_credit_falls_linearly(tmp_path):
     results = learning_result(tmp_path, edited(solution(STOPPED), "= 0.03", "= 0.0"), "zero_line = -2.5")
     mean = results["leaderboard"][0]["value"]

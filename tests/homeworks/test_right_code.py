@@ -202,7 +202,7 @@ def test_right_mountain_cars_keep_their_marks(source, gradescope):
     assert results["score"] == 50, all_text(results)
 
 
-@pytest.mark.parametrize("library", ["psutil", "mypy", "xdist"])
+@pytest.mark.parametrize("library", ["playwright", "mypy", "xdist"])
 def test_a_library_that_is_only_installed_here_is_missing_as_on_gradescope(library, grade):
     __import__(library)
     result = grade(STOPPED, f"import {library}\n{CAR}", "softmax")

@@ -51,6 +51,7 @@ def test_a_part_worth_nothing_is_dropped_with_its_learning_check(tmp_path):
     assert "(1.33 points each)" in text and text.count("worth no points") == 1
 
 
+@pytest.mark.slow
 def test_a_dropped_part_that_others_build_on_costs_nothing(tmp_path):
     write(
         tmp_path,
