@@ -73,7 +73,9 @@ class Grader:
         self._all_checks = load_checks(assignment, rubric)
         self.checks = select(self._all_checks, ())
         self._concurrency = concurrency or min(usable_cores(), MAX_CONCURRENCY)
-        is_plain = assignment.concurrent and not any(each.imports or "script" in each.fixtures for each in self.checks)
+        is_plain = assignment.concurrent and not any(
+            check.imports or "script" in check.fixtures for check in self.checks
+        )
         stage = None if is_plain else Stage(assignment, host.secrets or ())
         self._loaded = _loaded_files(assignment, self._all_checks)
         self.runner = Runner(rubric, self._concurrency, stage, memory)
@@ -219,9 +221,9 @@ class Grader:
             *wanted,
             *(
                 name
-                for each in self.assignment.files
-                if each.has_top_level_work or not each.is_marked
-                for name in each.names
+                for file in self.assignment.files
+                if file.has_top_level_work or not file.is_marked
+                for name in file.names
             ),
         )
         program = Program(upload.sources, answers=answers, loaded=self._loaded, extras=upload.extras)
@@ -245,5 +247,5 @@ def _loaded_files(assignment: LoadedAssignment, checks: list[Check]) -> tuple[st
     has_student = any({"student", "workers"} & set(check.fixtures) for check in checks)
     is_one = len(assignment.files) == 1
     return tuple(
-        each.file for each in assignment.files if each.file in imported or (has_student and (is_one or each.functions))
+        file.file for file in assignment.files if file.file in imported or (has_student and (is_one or file.functions))
     )

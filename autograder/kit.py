@@ -32,7 +32,7 @@ def kit_upload(assignment: LoadedAssignment) -> Upload:
     upload = receive(
         assignment, (each for each in entries_at(ROOT, leaving_out=NOT_THE_STUDENTS) if each.path.suffix != ".zip")
     )
-    expected = [each.file for each in assignment.files]
+    expected = [file.file for file in assignment.files]
     if sys.version_info[:2] > ZIP_PYTHON:
         newer = "This is Python {}.{}, and Gradescope has {}.{}. What only the newer one has will fail there."
         upload = replace(upload, notes=(*upload.notes, newer.format(*sys.version_info[:2], *ZIP_PYTHON)))

@@ -22,7 +22,7 @@ def disguised(source: str, blank: str, chance: random.Random) -> str:
         if isinstance(node, ast.FunctionDef):
             statements = node.body[1:] if ast.get_docstring(node) else node.body
             node.body = [ast.Expr(ast.Constant(f"My own words, {chance.random()}.")), *statements]
-        if isinstance(node, ast.ClassDef) and all(isinstance(each, ast.FunctionDef) for each in node.body):
+        if isinstance(node, ast.ClassDef) and all(isinstance(statement, ast.FunctionDef) for statement in node.body):
             chance.shuffle(node.body)
     imports = [node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
     functions = [node for node in tree.body if isinstance(node, ast.FunctionDef) and not node.decorator_list]

@@ -110,7 +110,7 @@ def on_gradescope(scratch: Path, old_tool: Path) -> Iterator[str]:
 def whole_class(scratch: Path, old_tool: Path, size: int) -> Iterator[str]:
     chance, blank = random.Random(0), (MOUNTAIN.template_dir / MOUNTAIN.upload).read_text()
     right = [path.read_bytes() for path in (MOUNTAIN.solution, *variant_paths(MOUNTAIN))]
-    wrong = [each.applied_to(MOUNTAIN.solution) for each in load_mistakes(MOUNTAIN)]
+    wrong = [mistake.applied_to(MOUNTAIN.solution) for mistake in load_mistakes(MOUNTAIN)]
     scratch /= str(size)
     for index in range(size):
         source = disguised(chance.choice(right if index % 3 else wrong).decode(), blank, chance)

@@ -49,7 +49,11 @@ def candidates(assignment: LoadedAssignment, chance: random.Random) -> Iterator[
         source = path.read_text(encoding="utf-8")
         top = ast.parse(source).body
         functions = [each for node in top for each in (node.body if isinstance(node, ast.ClassDef) else [node])]
-        written = [each for each in functions if isinstance(each, ast.FunctionDef) and not GIVEN.fullmatch(each.name)]
+        written = [
+            function
+            for function in functions
+            if isinstance(function, ast.FunctionDef) and not GIVEN.fullmatch(function.name)
+        ]
         lines = {line for each in written for line in range(each.body[0].lineno, (each.end_lineno or 0) + 1)}
         own = [each for each in mutations(source) if each.line in lines and not UNLIKE_A_STUDENT.search(each.operator)]
         everything += [(path, source, mutation) for mutation in own]
@@ -125,7 +129,7 @@ def share_of_part(bug: Bug) -> float:
     assert bug.staff
     checks, parts = bug.staff.checks, {check.part for check in failures(bug.staff)} or {"learning"}
     return min(
-        bug.staff.part_scores[part] / sum(each.max_score for each in checks if each.part == part) for part in parts
+        bug.staff.part_scores[part] / sum(check.max_score for check in checks if check.part == part) for part in parts
     )
 
 

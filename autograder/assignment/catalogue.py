@@ -31,7 +31,7 @@ def with_mistakes(
 ) -> dict[str, bytes] | None:
     """Return the solution's files with the mistake, or with both unless they edit the same text."""
     folder = assignment.private_dir
-    texts = _edited({each.file: solution_code(folder / each.path) for each in assignment.files}, mistake, folder)
+    texts = _edited({file.file: solution_code(folder / file.path) for file in assignment.files}, mistake, folder)
     for old, new in other.edits if other else ():
         overlaps = any(old in mine or mine in old for edit in mistake.edits for mine in edit if mine)
         if overlaps or sum(text.count(old) for text in texts.values()) != 1:

@@ -153,7 +153,9 @@ def _test_names(module: ModuleType, file: CheckFile) -> Iterator[tuple[type | No
         elif isinstance(value, type) and name.startswith("Test") and value.__init__ is object.__init__:  # type: ignore[misc]
             members = dict.fromkeys(each for kind in value.__mro__[::-1] for each in vars(kind))
             yield from (
-                (value, each) for each in members if each.startswith(prefix) and inspect.isroutine(getattr(value, each))
+                (value, member)
+                for member in members
+                if member.startswith(prefix) and inspect.isroutine(getattr(value, member))
             )
         elif name.startswith(prefix) and inspect.isfunction(value):
             yield None, name
@@ -173,7 +175,7 @@ def _as_check(file: CheckFile, modules: list[ModuleType], owner: type | None, na
     supplied = {*given.strategies, *(key for table in tables for row in table[:1] for key in row)}
     is_method = owner is not None and not isinstance(inspect.getattr_static(owner, name), staticmethod)
     arguments = asked_for(given.function, supplied, is_method=is_method)
-    used = [each for mark in marks if mark.name == "usefixtures" for each in mark.args]
+    used = [argument for mark in marks if mark.name == "usefixtures" for argument in mark.args]
     fixtures = with_needed([*(key for key, each in own.items() if each.is_automatic), *used, *arguments], own, supplied)
     tables += [_rows(PARAM + key, own[key].params, is_one=True) for key in fixtures if key in own and own[key].params]
     rows = tuple({key: value for row in each for key, value in row.items()} for each in itertools.product(*tables))
@@ -244,7 +246,7 @@ def _problem(check: Check, files: tuple[HandIn, ...]) -> str:
         return f"is marked {check.visibility}, but its file decides: public.py is visible, and hidden.py is hidden."
     if not (isinstance(check.weight, int | float) and check.weight >= 0):
         return "needs a weight of 0 or more."
-    if check.hidden and "student" in check.fixtures and [each.file for each in files] == list(check.imports):
+    if check.hidden and "student" in check.fixtures and [file.file for file in files] == list(check.imports):
         return "has both 'student' and an import of its file, which is the student's too. Use 'reference'."
     return ""
 

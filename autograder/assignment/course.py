@@ -61,7 +61,7 @@ class Course:
                 weights[test.part] = weights.get(test.part, 0) + test.weight
         parts = declared.parts or _parts_named(list(weights), files)
         # With no seed of its own, the hidden inputs depend on the one secret that every assignment has.
-        code = "\n".join(solution_code(reference_dir / each.path) for each in files)
+        code = "\n".join(solution_code(reference_dir / file.path) for file in files)
         seed = int.from_bytes(hashlib.sha256(code.encode()).digest()[:7])
         given = {"points": {part: weights.get(part, 1) for part in parts}, "seed": seed}
         return LoadedAssignment(
@@ -96,7 +96,7 @@ def load_kit(folder: Path) -> LoadedAssignment:
 
 
 def _parts_named(names: list[str], files: tuple[HandIn, ...]) -> dict[str, Part]:
-    functions = tuple(dict.fromkeys(name for each in files for name in each.functions))
+    functions = tuple(dict.fromkeys(name for file in files for name in file.functions))
     return {name: Part(name.replace("_", " ").capitalize(), functions) for name in names}
 
 
@@ -110,8 +110,8 @@ def _preload(declared: Assignment, solution: str) -> tuple[str, ...]:
 
 def _given_files(template_dir: Path, declared: Assignment, files: tuple[HandIn, ...]) -> tuple[str, ...]:
     """Where `support` names some modules, the others are the kit's own scripts."""
-    not_given = {"TASKS.md", "README.md", *(name for each in files for name in (each.path, each.file))}
-    packages = {*declared.support, *(each.path.partition("/")[0] for each in files)}
+    not_given = {"TASKS.md", "README.md", *(name for file in files for name in (file.path, file.file))}
+    packages = {*declared.support, *(file.path.partition("/")[0] for file in files)}
     return tuple(
         name
         for name in paths_under(template_dir, leaving_out=("checks", "tests"))

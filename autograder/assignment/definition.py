@@ -81,7 +81,7 @@ class LoadedAssignment(Assignment):
     @cached_property
     def blank(self) -> str:
         """The code that students start from, of all the files together."""
-        return "\n".join(each.blank for each in self.files)
+        return "\n".join(file.blank for file in self.files)
 
     @cached_property
     def outline(self) -> dict[str, Heading]:
@@ -109,7 +109,7 @@ class LoadedAssignment(Assignment):
     def private_data(self) -> dict[str, Path]:
         """What a check can hand to student code by naming it."""
         private = paths_under(self.reference_dir, leaving_out=["handed_in"]) if self.reference_dir else {}
-        secret = {"rubric.toml", "mistakes.toml", "stubs.toml", *(each.path for each in self.files)}
+        secret = {"rubric.toml", "mistakes.toml", "stubs.toml", *(file.path for file in self.files)}
         return {name: path for name, path in private.items() if path.suffix != ".py" and name not in secret}
 
     @cached_property

@@ -37,9 +37,13 @@ def own_fixtures(holders: Iterable[Any]) -> dict[str, OwnFixture]:
 def asked_for(function: Callable[..., Any], supplied: Collection[str] = (), *, is_method: bool = False) -> list[str]:
     """Return its parameters, without those that have defaults or that `mock.patch` fills."""
     patches = getattr(function, "patchings", ())
-    mocks = sum(not each.attribute_name and each.new is sys.modules["unittest.mock"].DEFAULT for each in patches)
+    mocks = sum(not patch.attribute_name and patch.new is sys.modules["unittest.mock"].DEFAULT for patch in patches)
     parameters = list(inspect.signature(function).parameters.values())[is_method + mocks :]
-    named = [each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
+    named = [
+        parameter
+        for parameter in parameters
+        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+    ]
     return [each.name for each in named if each.default is each.empty or each.name in (*GRADERS_OWN, *supplied)]
 
 

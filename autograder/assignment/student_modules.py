@@ -23,7 +23,7 @@ class StudentModules:
         drops_all: bool,
     ) -> None:
         self.imported: list[str] = []  # the files
-        self._files = {module_name(each.file): each for each in files}
+        self._files = {module_name(file.file): file for file in files}
         self._create, self._run, self._drops_all = create, run, drops_all
 
     def __enter__(self) -> Self:

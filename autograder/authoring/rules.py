@@ -17,7 +17,7 @@ def expect_unused(code: Any, *names: str) -> None:
     if not isinstance(code, Student):  # under the debugger
         return
     program, attributes = code.__worker__.config.program, code.__address__[1]  # type: ignore[attr-defined]
-    trees = {each.name: parse(recover(each).text) for each in program.sources}
+    trees = {source.name: parse(recover(source).text) for source in program.sources}
     functions = [(file, name, node) for file, tree in trees.items() for name, _, node in functions_in(tree)]
     wanted = ".".join(attributes)
     reached: list[tuple[str, ast.AST]] = [

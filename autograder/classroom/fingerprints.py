@@ -40,11 +40,11 @@ class Fingerprinter:
         """Other editions' starters can be put in the reference folder's given/."""
         others = [path.read_bytes() for path in assignment.private_dir.glob("given/*.py")]
         trees = [ast.parse(starter) for starter in (assignment.blank.encode(), *others)]
-        self._has_top_level_work = any(each.has_top_level_work for each in assignment.files)
+        self._has_top_level_work = any(file.has_top_level_work for file in assignment.files)
         self._interface = {name for tree in trees for name in _defined_names(tree)}
-        to_write = {spelling(name.rpartition(".")[2]) for each in assignment.files for name in each.functions}
+        to_write = {spelling(name.rpartition(".")[2]) for file in assignment.files for name in file.functions}
         functions = [function for tree in trees for function in _functions(tree)]
-        self._given_functions = {spelling(each.name) for each in functions} - to_write
+        self._given_functions = {spelling(function.name) for function in functions} - to_write
         self._given = {nodes for each in (*functions, *map(_top_level, trees)) for _, nodes in _statements(each, set())}
 
     def of(self, sources: Iterable[Source]) -> Fingerprint:
@@ -77,14 +77,14 @@ class Fingerprinter:
             try:
                 padding = _unused_assignments(function) if function.name else set()
                 statements = [
-                    each
-                    for each in _statements(function, own_names)
-                    if each[1] not in self._given and each[0] not in padding
+                    statement
+                    for statement in _statements(function, own_names)
+                    if statement[1] not in self._given and statement[0] not in padding
                 ]
             except RecursionError:
                 continue
             # Outside the markers is given code, whichever edition it is from.
-            yield function, [each for each in statements if each[0].lineno in marked] or statements
+            yield function, [statement for statement in statements if statement[0].lineno in marked] or statements
 
 
 def _top_level(tree: ast.Module) -> Any:
@@ -104,7 +104,7 @@ def _unused_assignments(function: ast.FunctionDef) -> set[ast.stmt]:
         if isinstance(node, Assignment)
     }
     waiting = {node: target.id for node, target in targets.items() if isinstance(target, ast.Name)}
-    arguments, unused = {each.arg for each in function.args.args}, set[ast.stmt]()
+    arguments, unused = {argument.arg for argument in function.args.args}, set[ast.stmt]()
     while more := [node for node, name in waiting.items() if not reads[name] and name not in arguments]:
         for node in more:
             del waiting[node]

@@ -73,8 +73,10 @@ def _standing_mark(
 def _with_times(submissions: list[Submission], student: Student) -> list[Submission]:
     """Moodle's worksheet has the time of the student's latest upload there."""
     time = student.enrolment and student.enrolment.submitted
-    last = next((each for each in submissions if each.people[0].moodle_id), None)
-    return [replace(each, submitted=time) if each is last and time else each for each in submissions]
+    last = next((submission for submission in submissions if submission.people[0].moodle_id), None)
+    return [
+        replace(submission, submitted=time) if submission is last and time else submission for submission in submissions
+    ]
 
 
 def _no_points(rubric: Rubric) -> dict[str, float]:

@@ -58,7 +58,7 @@ for _tag in ("!binary", "tag:yaml.org,2002:binary"):
 @contextmanager
 def open_class(assignment: LoadedAssignment, path: Path, not_submissions: list[Path]) -> Iterator[list[Received]]:
     """`not_submissions` are staff's own files and folders, which may lie among the submissions."""
-    ours = [each.resolve() for each in not_submissions]
+    ours = [submission.resolve() for submission in not_submissions]
     with ExitStack() as stack:
         while path.is_dir() and (inner := _class_inside(assignment, path, ours)):
             path = inner

@@ -46,7 +46,9 @@ class Grades:
     def bring_up_to_date(self, jobs: int | None, *, confined: bool, secrets: tuple[Path, ...]) -> set[str]:
         """Grade what needs it, saving each result as it comes. Returns those uploads."""
         store = self._store
-        uploads = dict.fromkeys(each.upload for each in store.submissions.values() if each.run and not each.problem)
+        uploads = dict.fromkeys(
+            submission.upload for submission in store.submissions.values() if submission.run and not submission.problem
+        )
         waiting = [upload for upload in uploads if store.load(upload).grader != self._grader]
         job = Job.of(self._assignment, self._for_checks, confined=confined, secrets=secrets)
         tasks = ((upload, Task(store.load(upload).upload)) for upload in waiting)

@@ -275,5 +275,8 @@ def _labels(submissions: list[Submission]) -> dict[str, str]:
     for submission in submissions:
         sources[submission.name].add(submission.source)
     return {
-        each.id: each.name if len(sources[each.name]) == 1 else f"{each.name} ({each.source})" for each in submissions
+        submission.id: submission.name
+        if len(sources[submission.name]) == 1
+        else f"{submission.name} ({submission.source})"
+        for submission in submissions
     }

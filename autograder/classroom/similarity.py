@@ -54,7 +54,7 @@ class Ordinary(NamedTuple):
     @classmethod
     def of(cls, assignment: LoadedAssignment, fingerprinter: Fingerprinter) -> "Ordinary":
         variants = [fingerprinter.of([Source(path.name, path.read_bytes())]) for path in variant_paths(assignment)]
-        counts = Counter(value for each in variants for value in set(each.hashes.tolist()))
+        counts = Counter(value for variant in variants for value in set(variant.hashes.tolist()))
         solution = fingerprinter.of(reference_upload(assignment).sources).hashes.tolist()
         return cls(frozenset([*solution, *(value for value, count in counts.items() if count > 1)]), frozenset(counts))
 

@@ -153,7 +153,11 @@ class FaultFinder:
     def _runs_a_stub(self, outcome: Outcome) -> bool:
         """A function that was replaced by a lambda leaves no trace of its calls."""
         definitions = [self._definitions[name] for name in self._parts[outcome.check.part].functions]
-        called = [each for each in definitions if each.name in outcome.called or "<lambda>" in each.name]
+        called = [
+            definition
+            for definition in definitions
+            if definition.name in outcome.called or "<lambda>" in definition.name
+        ]
         return any(each.is_stub for each in called)
 
     def _patched_faults(self, part: str, failed_now: list[Check], others: list[Fault], *, pairs: bool) -> list[Fault]:
@@ -161,7 +165,9 @@ class FaultFinder:
         outcomes, earlier = self._quick_outcomes(part), [fault for fault in self._state.faults if fault.part == part]
         known = [fault for fault in earlier if isinstance(fault.fix, Patch)]
         if known:
-            again = self._lab.run([each.check for each in outcomes.values() if each.check.hidden], others + known)
+            again = self._lab.run(
+                [outcome.check for outcome in outcomes.values() if outcome.check.hidden], others + known
+            )
             mended = [again[check.id] for check in failed_now if again[check.id].passed]
             for index, fault in enumerate(known):
                 more = {outcome.check.id for outcome in mended if self._uses_fix(outcome, fault)}
@@ -197,7 +203,10 @@ class FaultFinder:
         """Return the faults of a patch that passes the target's check, and the part's outcomes with it."""
         part = target.check.part
         left_alone = {name for other in self._parts for name in self._functions(other)} - self._functions(part)
-        relevant = [target, *(each for each in outcomes.values() if each is not target and not each.is_blank)]
+        relevant = [
+            target,
+            *(outcome for outcome in outcomes.values() if outcome is not target and not outcome.is_blank),
+        ]
         if not (slips := self._lab.search(relevant, fixes, left_alone, pairs=pairs)):
             return None
         # An edit of a shared helper can suit this part and not another, where a better edit would suit both.

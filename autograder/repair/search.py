@@ -51,7 +51,7 @@ class PatchSearch:
         self._runner, self._opening, self._outcomes = runner, opening, outcomes
         config = config.with_limits(check_seconds=SEARCH_SECONDS, output_chars=0)
         self._config = replace(config, program=replace(config.program, is_edited=True))
-        self._failing = [(each.check, each.counterexample.case) for each in outcomes if each.counterexample]
+        self._failing = [(outcome.check, outcome.counterexample.case) for outcome in outcomes if outcome.counterexample]
         self._attempts: dict[frozenset[str], list[Attempt]] = {}  # by the edited functions
         self._cleanup = contextlib.ExitStack()
         self._trial: Trial | None = None
@@ -192,7 +192,7 @@ class PatchSearch:
         """The checks take turns, each with its examples and largest inputs first, so that a wrong edit fails soon."""
         if (key := frozenset(functions)) not in self._attempts:
             target = self._failing[0][0]
-            checks = [each.check for each in self._outcomes if each.check is target or each.called & key]
+            checks = [outcome.check for outcome in self._outcomes if outcome.check is target or outcome.called & key]
             inputs, later = self._runner.inputs, self._runner.later_cases
             by_check = [
                 [(check, case) for case in (*later(check, self._config), *reversed(inputs.usual(check) or []))]

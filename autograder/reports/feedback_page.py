@@ -34,7 +34,7 @@ def feedback_page(
         mark=first if is_shared else None,
         entries=own if is_shared else list(checks_statement(result.grade, assignment.parts, rubric, {})),
         checks=[(check, check.feedback(with_hint=with_hint), check.image) for check in checks],
-        files=[(each.shown_name, listing(each, comments[each.name])) for each in result.sources],
+        files=[(source.shown_name, listing(source, comments[source.name])) for source in result.sources],
     )
     return encoded(page)
 

@@ -100,18 +100,22 @@ class Runner:
             counterexample=found[0] if found else None,
             cases=tried,
             stuck_in=next(
-                (each.fatal.stuck_in for each in connections if isinstance(each.fatal, Halted) and each.fatal.stuck_in),
+                (
+                    connection.fatal.stuck_in
+                    for connection in connections
+                    if isinstance(connection.fatal, Halted) and connection.fatal.stuck_in
+                ),
                 "",
             ),
             notes=tuple(dict.fromkeys(note for trial in trials for note in trial.report.notes)),
             image=trials[-1].report.image,
             leaderboard_value=trials[-1].leaderboard_value,
-            called=frozenset().union(*(each.called for each in connections)),
-            mixed_operations=frozenset().union(*(each.mixed_operations for each in connections)),
-            used_old_worker=any(each.process.is_used for each in connections),
+            called=frozenset().union(*(connection.called for connection in connections)),
+            mixed_operations=frozenset().union(*(connection.mixed_operations for connection in connections)),
+            used_old_worker=any(connection.process.is_used for connection in connections),
             answered=frozenset().union(*(trial.answered for trial in trials)),
-            questions=frozenset().union(*(each.questions for each in connections)),
-            results=frozenset().union(*(each.results for each in connections)),
+            questions=frozenset().union(*(connection.questions for connection in connections)),
+            results=frozenset().union(*(connection.results for connection in connections)),
         )
 
     def _run_row(

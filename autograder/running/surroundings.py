@@ -51,9 +51,9 @@ class Stage:
         self.files, self.hidden_data = assignment.files, assignment.hidden_data
         self.folder = WorkFolder(assignment)
         self.copies = {str(path): str(self.folder.path / name) for name, path in self.folder.authors.items()}
-        solutions = [assignment.reference_dir / each.file for each in self.files] if assignment.reference_dir else []
+        solutions = [assignment.reference_dir / file.file for file in self.files] if assignment.reference_dir else []
         self.closed = [f"{path}{os.sep}" for path in (*secrets, *solutions)]  # whose code no check may run
-        self.watched = watched_names(assignment.checks_text, [module_name(each.file) for each in self.files])
+        self.watched = watched_names(assignment.checks_text, [module_name(file.file) for file in self.files])
         self.uses_files = assignment.checks_mention(r"open\(|Path|os\.|read|load|glob|tmp|temp")
         self.uses_environment = assignment.checks_mention("environ|setenv")
         self.uses_chance = assignment.checks_mention("random|seed")
@@ -61,8 +61,8 @@ class Stage:
     def file_at(self, path: Any) -> str | None:
         """Return which of the student's files a check means, wherever it takes them to be."""
         text = "/" + Path(os.fspath(path)).as_posix()
-        exact = [each.file for each in self.files if text.endswith(f"/{each.file}")]
-        return next(iter(exact or [each.file for each in self.files if Path(each.file).name == Path(text).name]), None)
+        exact = [file.file for file in self.files if text.endswith(f"/{file.file}")]
+        return next(iter(exact or [file.file for file in self.files if Path(file.file).name == Path(text).name]), None)
 
 
 class Surroundings:

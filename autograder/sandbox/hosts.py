@@ -127,9 +127,9 @@ def open_host(assignment: LoadedAssignment, *, confined: bool, secrets: Sequence
 
 def homework_of(assignment: LoadedAssignment) -> Homework:
     return Homework(
-        files=[each.file for each in assignment.files],
-        homes={name: each.file for each in reversed(assignment.files) for name in each.names},
-        with_top_level_work=[each.file for each in assignment.files if each.has_top_level_work],
+        files=[file.file for file in assignment.files],
+        homes={name: file.file for file in reversed(assignment.files) for name in file.names},
+        with_top_level_work=[file.file for file in assignment.files if file.has_top_level_work],
         given=assignment.given_modules,
         reads_output=assignment.checks_mention(r"capsys|capfd|stdout|builtins\W+print|\bscript\b[,:)]|subprocess"),
         expects_abstract=assignment.checks_mention("NotImplementedError"),
@@ -139,7 +139,7 @@ def homework_of(assignment: LoadedAssignment) -> Homework:
 def _launch(assignment: LoadedAssignment, secrets: Sequence[Path] | None, *, fork: bool, **options: Any) -> Any:
     modules = [module for module in assignment.preload if module.partition(".")[0] in assignment.blank]
     modules += [
-        name for name in assignment.support if not any(each.file.startswith(f"{name}/") for each in assignment.files)
+        name for name in assignment.support if not any(file.file.startswith(f"{name}/") for file in assignment.files)
     ]
     if (assignment.template_dir / "checks" / "drivers.py").exists():
         modules.append(DRIVERS)

@@ -17,7 +17,10 @@ OPTIONAL = frozenset(
 
 def _parameters(function: Any) -> list[tuple[Any, ...]]:
     parameters = inspect.signature(function).parameters.values()
-    return [(each.name, int(each.kind), *([] if each.default is each.empty else [each.default])) for each in parameters]
+    return [
+        (parameter.name, int(parameter.kind), *([] if parameter.default is parameter.empty else [parameter.default]))
+        for parameter in parameters
+    ]
 
 
 OPERATIONS: dict[str, Callable[..., Any]] = {

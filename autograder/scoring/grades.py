@@ -30,9 +30,9 @@ def _with_points(result: CheckResult, check: Check, scores: Scores) -> CheckResu
 def _for_selection(credit: Credit, results: list[CheckResult], scores: Scores) -> Credit:
     """Where only some checks are selected, they get the credit in proportion to what they lost."""
     own = [
-        each
-        for each in results
-        if each.id in scores.points and (each.part, each.hidden) == (credit.part, credit.hidden)
+        result
+        for result in results
+        if result.id in scores.points and (result.part, result.hidden) == (credit.part, credit.hidden)
     ]
     own = [each for each in own if credit.check in ("", each.id)]
     lost = sum(each.max_score - scores.points[each.id] for each in own)

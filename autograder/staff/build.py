@@ -85,7 +85,7 @@ def _student_files(assignment: LoadedAssignment, rubric: Rubric, checks: list[Ch
     del settings["seed"]
     if rubric.hints != "everywhere":
         del settings["credit"]  # which names mistakes
-    files = msgspec.to_builtins([_as_students_know_it(each, assignment, blank) for each in assignment.files])
+    files = msgspec.to_builtins([_as_students_know_it(file, assignment, blank) for file in assignment.files])
     built = {"name": assignment.name, "files": files, "given_files": assignment.given_files, "rubric": settings}
     built["preload"] = assignment.preload
     built["hidden_weights"] = {
@@ -128,9 +128,9 @@ def _causes(grader: Grader) -> Files:
     visible = [check for check in grader.checks if not check.hidden]
     known = grader.diagnosis.learn_all(visible)
     mistakes = [
-        msgspec.structs.replace(each, edits=())
-        for each in known.mistakes
-        if any(check.part == each.part for check in visible)
+        msgspec.structs.replace(mistake, edits=())
+        for mistake in known.mistakes
+        if any(check.part == mistake.part for check in visible)
     ]
     causes = msgspec.json.encode(msgspec.structs.replace(known, mistakes=mistakes), order="deterministic")
     return {"checks/probes.py": probes.read_bytes(), KIT_CAUSES: causes}

@@ -27,7 +27,7 @@ def find_leak(assignment: LoadedAssignment, rubric: Rubric, kit: dict[str, bytes
 
 
 def _secrets(assignment: LoadedAssignment, rubric: Rubric) -> Iterator[tuple[str, str]]:
-    texts = {each: solution_code(assignment.private_dir / each.path) for each in assignment.files}
+    texts = {file: solution_code(assignment.private_dir / file.path) for file in assignment.files}
     solution, given = "\n".join(texts.values()), _squeezed(assignment.blank)
     unmarked = [text for each, text in texts.items() if not each.is_marked]
     for region in (*map(written_in, REGION.finditer(solution)), *unmarked):

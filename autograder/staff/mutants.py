@@ -31,7 +31,7 @@ class Mutant(NamedTuple):
 def mutants_of(assignment: LoadedAssignment, solution: Upload, count: int) -> list[Mutant]:
     """The lines take turns, so that every one is tried before any is tried twice."""
     chance, texts = random.Random(0), {source.name: source.data for source in solution.sources}
-    by_line = [line for each in assignment.files for line in _by_statement(each, texts[each.file], chance)]
+    by_line = [line for file in assignment.files for line in _by_statement(file, texts[file.file], chance)]
     chance.shuffle(by_line)
     return sorted(islice(filter(None, chain.from_iterable(zip_longest(*by_line))), count))
 

@@ -28,7 +28,7 @@ class Specimens:
             self.right[f"variant {path.stem}"] = Task(
                 self.reference.with_files({_file_of(path, assignment): path.read_bytes()})
             )
-        self.wrong = {each.id: self._task(each) for each in self.mistakes}
+        self.wrong = {mistake.id: self._task(mistake) for mistake in self.mistakes}
 
     def pairs(self) -> dict[tuple[str, str], Task]:
         """A sample of two mistakes at once: mostly of one part, where they can interfere."""
@@ -50,13 +50,13 @@ class Specimens:
         """By the function and its body, the solution with that one function stubbed or left blank."""
         assignment, found = self._assignment, {}
         further = read_toml(path) if (path := assignment.private_dir / "stubs.toml").exists() else {}
-        texts = {each.name: each.data.decode() for each in self.reference.sources[: len(assignment.files)]}
+        texts = {source.name: source.data.decode() for source in self.reference.sources[: len(assignment.files)]}
         homes = {function: file for file, text in texts.items() for function in marked_functions(text).values()}
         for function, file in ((function, file) for function, file in homes.items() if function in assignment.outline):
             checks = [
-                each.id
-                for each in self.checks
-                if not each.is_long and function in assignment.parts[each.part].functions
+                check.id
+                for check in self.checks
+                if not check.is_long and function in assignment.parts[check.part].functions
             ]
             inputs = [name for name in assignment.outline[function].parameters.split(", ") if name not in ("", "self")]
             bodies = [BLANK, "pass", "return 0", *(f"return {name}" for name in inputs[:1]), *further.get(function, ())]
@@ -83,5 +83,5 @@ def earned_by_nothing(blank: Grade, checks: list[Check]) -> list[CheckResult]:
 
 def _file_of(variant: Path, assignment: LoadedAssignment) -> str:
     """A variant stands for the file whose name its own starts with, or else for the first."""
-    named = [each.file for each in assignment.files if variant.stem.startswith(Path(each.file).stem)]
+    named = [file.file for file in assignment.files if variant.stem.startswith(Path(file.file).stem)]
     return max(named, key=len, default=assignment.files[0].file)

@@ -73,7 +73,8 @@ def _what_mutants_show(mutants: list[Mutant], specimens: Specimens, grades: dict
         return
     anyway = set(failed_checks(grades[REFERENCE]))
     caught = {
-        mutant: {each.id for each in grades[mutant].selected if each.status != "passed"} - anyway for mutant in mutants
+        mutant: {check.id for check in grades[mutant].selected if check.status != "passed"} - anyway
+        for mutant in mutants
     }
     paid = {check.id for check in specimens.checks if check.max_score}
     living = [mutant for mutant in mutants if not caught[mutant] & paid]
@@ -100,7 +101,7 @@ def _problems(assignment: LoadedAssignment, specimens: Specimens, grades: dict[A
             yield f"{mistake.id} {problem}"
     catching = {check for mistake in specimens.mistakes for check in failed_checks(grades[mistake.id])}
     for check in specimens.checks:
-        is_tried = any(each.part == check.part for each in specimens.mistakes)
+        is_tried = any(mistake.part == check.part for mistake in specimens.mistakes)
         if is_tried and check.id not in catching:
             yield f"the check {check.id} catches no known mistake"
 
@@ -118,7 +119,7 @@ def _unfair_scores(
         blanks = [
             grades[key]
             for key in stubs
-            if key[1] == BLANK and mistake.part in {each.part for each in grades[key].selected}
+            if key[1] == BLANK and mistake.part in {check.part for check in grades[key].selected}
         ]
         least = min((each.part_scores[mistake.part] for each in blanks), default=0)
         full = grades[REFERENCE].part_scores[mistake.part]
@@ -140,7 +141,7 @@ def _advice(assignment: LoadedAssignment, specimens: Specimens, grades: dict[str
     caught = {check.split("-")[0] for mistake in specimens.mistakes for check in failed_checks(grades[mistake.id])}
     if untried := [part for part in dict.fromkeys(check.part for check in specimens.checks) if part not in caught]:
         yield f"known mistakes in {folder}/mistakes.toml would prove the checks of {', '.join(untried)}."
-    if unnamed := [each.id for each in specimens.mistakes if not _has_probe(assignment, grades[each.id])]:
+    if unnamed := [mistake.id for mistake in specimens.mistakes if not _has_probe(assignment, grades[mistake.id])]:
         yield f"a probe in {folder}/probes.py would let students see the hint of {', '.join(unnamed)}."
     if len(specimens.right) == 1:
         yield f"right solutions in other styles, in {folder}/variants/, would prove that the checks accept them."

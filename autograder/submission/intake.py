@@ -42,14 +42,14 @@ def receive(assignment: LoadedAssignment, entries: Iterable[Entry]) -> Upload:
 
 def reference_upload(assignment: LoadedAssignment) -> Upload:
     folder = assignment.private_dir
-    own = [Source(each.file, solution_code(folder / each.path).encode()) for each in assignment.files]
+    own = [Source(file.file, solution_code(folder / file.path).encode()) for file in assignment.files]
     files = list(entries_at(folder, leaving_out=NOT_HANDED_IN))
     extras = _extras(assignment, list(entries_at(folder / "handed_in"))) if (folder / "handed_in").is_dir() else ()
     return Upload(_with_helpers(assignment, own, PurePosixPath(), files), extras=extras)
 
 
 def blank_upload(assignment: LoadedAssignment) -> Upload:
-    return reference_upload(assignment).with_files({each.file: each.blank.encode() for each in assignment.files})
+    return reference_upload(assignment).with_files({file.file: file.blank.encode() for file in assignment.files})
 
 
 def is_solution(assignment: LoadedAssignment, file: Entry) -> bool:
@@ -69,9 +69,9 @@ def _wanted(assignment: LoadedAssignment) -> list[Wanted]:
     definitions, is_only = assignment.definitions, len(assignment.files) == 1
     return [
         Wanted(
-            each.path, each.file, each.blank, [name for name in definitions if is_only or name in each.names], is_only
+            file.path, file.file, file.blank, [name for name in definitions if is_only or name in file.names], is_only
         )
-        for each in assignment.files
+        for file in assignment.files
     ]
 
 
@@ -210,7 +210,7 @@ def _with_helpers(
     for file in files:
         if file.path.suffix == ".py" and file.path.is_relative_to(folder):
             beside.setdefault(file.path.relative_to(folder).parts[0].removesuffix(".py"), []).append(file)
-    ours = {*assignment.given_modules, *(each.file for each in assignment.files), *(source.name for source in own)}
+    ours = {*assignment.given_modules, *(file.file for file in assignment.files), *(source.name for source in own)}
     for name in ("autograder", "checks", "tests", *assignment.support):
         beside.pop(name, None)
     beside = {

@@ -41,5 +41,7 @@ class Upload(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.with_files({self.sources[0].name: data})
 
     def with_files(self, files: dict[str, bytes]) -> "Upload":
-        sources = [Source(each.name, files[each.name]) if each.name in files else each for each in self.sources]
+        sources = [
+            Source(source.name, files[source.name]) if source.name in files else source for source in self.sources
+        ]
         return Upload(tuple(sources), extras=self.extras)

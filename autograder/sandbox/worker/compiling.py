@@ -67,9 +67,9 @@ def compile_upload(request: Compile, handed_in: Sequence[str]) -> Compilation:
         syntax_errors=tuple(syntax_errors),
         rebindings=tuple(
             note
-            for each in request.sources
-            if each.name in own
-            for note in _rebindings(each, own[each.name], request.answers)
+            for source in request.sources
+            if source.name in own
+            for note in _rebindings(source, own[source.name], request.answers)
         ),
         outline={name: heading for file, tree in own.items() for name, heading in outline(tree, file).items()},
     )

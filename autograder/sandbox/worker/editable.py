@@ -29,10 +29,11 @@ class Editable:
         self._tree, self._owner, self._modules = tree, owner, modules
         self._unedited = modules.statements[file]
         span = range(
-            min([function.lineno, *(each.lineno for each in function.decorator_list)]), (function.end_lineno or 0) + 1
+            min([function.lineno, *(decorator.lineno for decorator in function.decorator_list)]),
+            (function.end_lineno or 0) + 1,
         )
         inside = [each for each in live if each.__code__.co_filename == file and each.__code__.co_firstlineno in span]
-        self._live = [(each, each.__code__) for each in inside if not each.__code__.co_name.startswith("<")]
+        self._live = [(node, node.__code__) for node in inside if not node.__code__.co_name.startswith("<")]
         # Inside its class, so that `super()` and private names mean what they did.
         holder = ast.copy_location(ast.ClassDef(owner.name, [], [], [function], [], []), owner) if owner else function
         self._module = ast.Module([holder], []) if self._live else None
@@ -42,7 +43,9 @@ class Editable:
     def select(self, executed: Collection[tuple[int, int]], given: Function | None) -> bool:
         """Take the student's own statements that ran as those to edit. Returns whether there are any."""
         statements = own_statements(self.function, given)
-        ran = [each for each in statements if any(position(node) in executed for node in own_nodes(each))]
+        ran = [
+            statement for statement in statements if any(position(node) in executed for node in own_nodes(statement))
+        ]
         if self.name != top_level_name(self.file):
             statements = ran
         else:  # which may have been loaded before anyone was watching
@@ -53,7 +56,7 @@ class Editable:
         if not statements:
             return False
         self._scope = Scope(self._tree, self._owner, self.function)
-        self._nodes = [node for each in statements for node in own_nodes(each) if self._can_edit(node)]
+        self._nodes = [node for statement in statements for node in own_nodes(statement) if self._can_edit(node)]
         return True
 
     def changes_by(self, operator: Operator) -> Iterator[tuple[ast.AST, Change]]:

@@ -38,7 +38,7 @@ class Scope:
         self.parents: dict[ast.AST, Any] = {child: parent for parent in walk(function) for child in children(parent)}
         inside = [node for statement in function.body if statement in self.parents for node in walk(statement)]
         self.statements: list[ast.stmt] = [node for node in inside if isinstance(node, ast.stmt)]
-        self.parameters = [each.arg for each in function.args.args if each.arg != "self"]
+        self.parameters = [argument.arg for argument in function.args.args if argument.arg != "self"]
         variables = bound_names(function)
         self.names = [name for name in variables if name != "self"]
         self.names += dict.fromkeys(_members(tree, owner) if "self" in variables else ())
@@ -46,7 +46,7 @@ class Scope:
         known = {*variables, *dir(builtins), *top_level_bindings(tree)}
         self.unknown = [
             name
-            for name in dict.fromkeys(each.id for each in inside if isinstance(each, ast.Name))
+            for name in dict.fromkeys(node.id for node in inside if isinstance(node, ast.Name))
             if name not in known
         ]
         self.unread = [name for name in self.names if name not in read]

@@ -68,8 +68,8 @@ class Search:
             for file, tree in self._trees.items()
             for name, owner, function in editables_in(tree, file)
         ]
-        bare = [each.name for each in functions if is_bare(each.function, self._given.get(each.name))]
-        self._functions = [each for each in functions if each.name not in (*opening.left_alone, *bare)]
+        bare = [function.name for function in functions if is_bare(function.function, self._given.get(function.name))]
+        self._functions = [function for function in functions if function.name not in (*opening.left_alone, *bare)]
         self._first: tuple[Editable, Change] | None = None  # of two edits
         self._undo: Change | None = None
         self._path: list[tuple[bytes, bytes]] = []
@@ -131,7 +131,9 @@ class Search:
 
     def _all_candidates(self) -> Iterator[Candidate]:
         functions = [
-            each for each in self._functions if each.select(self._executed[each.file], self._given.get(each.name))
+            function
+            for function in self._functions
+            if function.select(self._executed[function.file], self._given.get(function.name))
         ]
         for function in functions:
             self._remember(function, self._unedited, passes=False)
@@ -230,7 +232,9 @@ class Search:
             branch.passes = passes
 
     def _function_of(self, edit: Edit) -> Editable:
-        return [each for each in self._functions if (each.file, each.name) == (edit.file, edit.function)][-1]
+        return [
+            function for function in self._functions if (function.file, function.name) == (edit.file, edit.function)
+        ][-1]
 
     def _restore(self, *, keeping_first: bool = False) -> None:
         for function in self._functions:

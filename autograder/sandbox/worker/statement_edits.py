@@ -70,10 +70,12 @@ def forgotten_update(node: Any, scope: Scope) -> Edits:
     if not isinstance(node, ast.For | ast.While):
         return
     names = [each for each in walk(node) if isinstance(each, ast.Name) and each.id in scope.names]
-    fresh = dict.fromkeys(each.id for each in names if is_target(each))
-    stale = dict.fromkeys(each.id for each in names if each.id not in fresh and each.id not in scope.parameters)
+    fresh = dict.fromkeys(name.id for name in names if is_target(name))
+    stale = dict.fromkeys(name.id for name in names if name.id not in fresh and name.id not in scope.parameters)
     for holder in (each for each in walk(node) if isinstance(each, ast.For | ast.While | ast.If)):
-        for last in [each for each in holder.body if each in scope.parents and not hasattr(each, "body")][-1:]:
+        for last in [
+            statement for statement in holder.body if statement in scope.parents and not hasattr(statement, "body")
+        ][-1:]:
             for old, new in ((old, new) for old in stale for new in fresh):
                 yield scope.replacing(last, last, ast.Assign([ast.Name(old, ast.Store())], build(new)))
 
@@ -115,7 +117,9 @@ def guard_for_empty(node: Any, scope: Scope) -> Edits:
     if scope.parents[node] is not scope.function or not isinstance(node, ast.stmt):
         return
     for name in scope.parameters:
-        users = [each for each in scope.block_of(node) if any(dotted(inner) == name for inner in walk(each))]
+        users = [
+            statement for statement in scope.block_of(node) if any(dotted(inner) == name for inner in walk(statement))
+        ]
         for value in ("0", name, "[]", "False") if users[:1] == [node] else ():
             yield scope.replacing(node, ast.If(build(f"len({name}) == 0"), [ast.Return(build(value))], []), node)
 
@@ -162,7 +166,7 @@ def block_dedented(node: Any, scope: Scope) -> Edits:
     if node is not scope.block_of(node)[-1] or (field == "orelse" and not index):
         yield scope.replacing(parent, shorter, *block[index:], line=node.lineno)
     if field == "orelse" and not index and isinstance(loop := scope.parents[parent], Loop) and parent in loop.body:
-        without = copy_with(loop, body=[shorter if each is parent else each for each in loop.body])
+        without = copy_with(loop, body=[shorter if statement is parent else statement for statement in loop.body])
         yield scope.replacing(loop, without, *block, line=node.lineno)
 
 

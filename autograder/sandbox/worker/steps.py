@@ -54,7 +54,7 @@ def add_counting(tree: ast.Module) -> ast.Module:
 
 def _charge(body: Iterable[ast.AST], steps: int = 2) -> ast.Call:
     """Only what runs on every turn is charged for, so nothing under an `if` is."""
-    for node in (node for each in body if not is_incidental(each) for node in own_nodes(each)):
+    for node in (node for statement in body if not is_incidental(statement) for node in own_nodes(statement)):
         if isinstance(node, ast.Call):
             library = getattr(getattr(node.func, "value", None), "id", "")
             steps += NUMPY_CALL_STEPS if library in ("np", "numpy") else CALL_STEPS
@@ -103,7 +103,7 @@ class Meter:
         loops = [
             node for node in ast.walk(parse(texts[frame.f_code.co_filename])) if isinstance(node, ast.For | ast.While)
         ]
-        around = [each for each in loops if each.lineno <= min(lines) and max(lines) <= (each.end_lineno or 0)]
+        around = [loop for loop in loops if loop.lineno <= min(lines) and max(lines) <= (loop.end_lineno or 0)]
         around = [each for each in around if isinstance(each, ast.While)] or around
         stack = [*self._traced[-1][: max(depth, 1) - 1], (frame, max((each.lineno for each in around), default=line))]
         return student_frames(stack, texts)

@@ -78,6 +78,7 @@ def is_bare(function: Function, given: Function | None) -> bool:
     """Whether it only passes, or returns a name or a constant. One edit of that would be the answer, and no patch."""
     plain = ast.Name | ast.Constant | None
     return all(
-        isinstance(each, ast.Pass) or (isinstance(each, ast.Return | ast.Expr) and isinstance(each.value, plain))
-        for each in own_statements(function, given)
+        isinstance(statement, ast.Pass)
+        or (isinstance(statement, ast.Return | ast.Expr) and isinstance(statement.value, plain))
+        for statement in own_statements(function, given)
     )

@@ -37,7 +37,11 @@ def functions_in(tree: ast.Module) -> Iterator[tuple[str, ast.ClassDef | None, F
         if isinstance(node, Function):
             yield node.name, None, node
         elif isinstance(node, ast.ClassDef):
-            yield from ((f"{node.name}.{each.name}", node, each) for each in node.body if isinstance(each, Function))
+            yield from (
+                (f"{node.name}.{statement.name}", node, statement)
+                for statement in node.body
+                if isinstance(statement, Function)
+            )
 
 
 def as_function(tree: Any) -> Any:
