@@ -27,7 +27,7 @@ fi
 # Each submission starts from this image, so whatever is cached now is never paid for again.
 cd "$root/source"
 "$python" -m compileall -q .
-if grep -q '^matplotlib' requirements.txt; then
+if grep -q '^matplotlib==' requirements.txt; then
     MPLCONFIGDIR="$runtime/matplotlib" "$python" -c "import matplotlib.pyplot"
 fi
 chmod -R a+rX "$runtime"
