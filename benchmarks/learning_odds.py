@@ -5,12 +5,12 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from types import ModuleType
 
+import click
 import numpy as np
 
 from autograder.assignment.importing import FOLDERS
 from benchmarks.measuring import MOUNTAIN
 
-TRIES = 1000
 FOLDERS.enter(MOUNTAIN.template_dir, MOUNTAIN.reference_dir)
 learning = FOLDERS.load("checks.learning")
 
@@ -20,13 +20,21 @@ def passes(agent: str, learns: bool, seed: int) -> bool:
     exec(MOUNTAIN.solution.read_bytes(), vars(module))
     if not learns:
         getattr(module, agent).incorporateFeedback = lambda *transition: None
-    random.seed(TRIES + seed)  # apart from the driver's own stream
+    random.seed(10**6 + seed)  # apart from the driver's own stream
     np.random.seed(seed)
     return learning.one_try(agent, module, seed) >= learning.NEEDED
 
 
-if __name__ == "__main__":
+@click.command(help=__doc__)
+@click.option("--tries", default=1000, show_default=True)
+def main(tries: int) -> None:
     with ProcessPoolExecutor() as pool:
         for agent in learning.drivers.RECIPES:
-            right, idle = (sum(pool.map(partial(passes, agent, learns), range(TRIES))) for learns in (True, False))
-            print(f"{agent}: of {TRIES} tries, the reference fails {TRIES - right} and a non-learner passes {idle}")
+            right, idle = (sum(pool.map(partial(passes, agent, learns), range(tries))) for learns in (True, False))
+            click.echo(
+                f"{agent}: of {tries} tries, the reference fails {tries - right} and a non-learner passes {idle}"
+            )
+
+
+if __name__ == "__main__":
+    main()

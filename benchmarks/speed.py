@@ -1,6 +1,6 @@
 """Times grading beside its baselines, and prints the first table of docs/performance.md.
 
-BASELINE is a checkout of d9a7901 in which `make` has run. The zips are set up with their own setup.sh.
+BASELINE is a checkout of release 0.2.0 in which `make` has run. The zips are set up with their own setup.sh.
 """
 
 import random
@@ -99,7 +99,7 @@ def endless(assignment: LoadedAssignment, root: Path, right: Usage) -> str:
 def on_gradescope(scratch: Path, old_tool: Path) -> Iterator[str]:
     old, new = image(MOUNTAIN, scratch / "old", old_tool), image(MOUNTAIN, scratch / "new")
     before, right = graded_in(old, MOUNTAIN), graded_in(new, MOUNTAIN)
-    yield faster("Mountain car's `run_autograder`, in CPU time", right.cpu_seconds, "d9a7901", before.cpu_seconds)
+    yield faster("Mountain car's `run_autograder`, in CPU time", right.cpu_seconds, "release 0.2.0", before.cpu_seconds)
     yield endless(MOUNTAIN, new, right)
     protocol = timed([sys.executable, "-c", PROTOCOL], kit(STOPPED, scratch / "kit"))[0]
     right = graded_in(new := image(STOPPED, scratch / "stopped"), STOPPED)
@@ -120,7 +120,7 @@ def whole_class(scratch: Path, old_tool: Path, size: int) -> Iterator[str]:
         for name, tool in (("before", old_tool), ("after", AUTOGRADER))
     )
     yield faster(
-        f"`batch`, mountain car, {size} files, {new.peak_megabytes:.0f} MB", new.seconds, "d9a7901", old.seconds
+        f"`batch`, mountain car, {size} files, {new.peak_megabytes:.0f} MB", new.seconds, "release 0.2.0", old.seconds
     )
     (rubric := scratch / "rubric.toml").write_text("slip_credit = 0.5\npoints.3a = 9")
     seconds, said = timed(
