@@ -58,9 +58,8 @@ class Standing(msgspec.Struct, frozen=True, omit_defaults=True):
     aided: float | None = None  # with other parts' faults out of the way, where that did better
     aided_by: tuple[str, ...] = ()  # those parts
     with_solution: float | None = None  # for a long check: with the solution's functions
-    parts_under: tuple[
-        str, ...
-    ] = ()  # for a long check: those that it rests on, less any faulty one that it never calls
+    # For a long check: the parts that it rests on, less any faulty one that it never calls.
+    parts_under: tuple[str, ...] = ()
 
 
 class Findings(msgspec.Struct, frozen=True):

@@ -10,7 +10,7 @@ import click
 from msgspec.structs import replace
 
 from autograder.assignment.checks import load_checks, select
-from autograder.assignment.course import load_kit
+from autograder.assignment.course import NOT_THE_STUDENTS, load_kit
 from autograder.assignment.definition import LoadedAssignment
 from autograder.commands import command_errors
 from autograder.files import ROOT
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from autograder.grader import Grader
 
 LOOK_EVERY = 0.015  # seconds
-NOT_THE_STUDENTS = ("autograder", "checks", "tests")
 ZIP_PYTHON = (3, 12)
 
 

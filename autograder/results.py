@@ -168,9 +168,10 @@ def what_to_fix_first(checks: list[CheckResult]) -> str:
         return ""
     first, later = causes[0], ", ".join(check.id for check in causes[1:4])
     where = (" and " if first.needs_every_place else " or ").join(place.label for place in first.places)
-    advice = first.message.partition("\n")[0][:200].rstrip(".")
-    advice += f" ({where})." if first.is_where_it_stopped else "."
-    advice = f"look at {where}." if where and not first.is_where_it_stopped else advice
+    if where and not first.is_where_it_stopped:
+        advice = f"look at {where}."
+    else:
+        advice = first.message.partition("\n")[0][:200].rstrip(".") + (f" ({where})." if where else ".")
     return f"Fix {first.id} first: {advice}" + (f" Then {later}{' and more' if causes[4:] else ''}." if later else "")
 
 

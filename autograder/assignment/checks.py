@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from autograder.assignment.collecting import Check, find_tests, refuse_check
+from autograder.assignment.collecting import Arguments, Check, find_tests, refuse_check
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.importing import FOLDERS, refuse
 from autograder.assignment.rubric import Rubric
 from autograder.errors import CannotGrade
 
 __all__ = ["Arguments", "Check", "load_checks", "select", "stand_ins"]
-Arguments = dict[str, Any]
 
 
 def load_checks(assignment: LoadedAssignment, rubric: Rubric) -> list[Check]:

@@ -19,6 +19,7 @@ from autograder.files import ROOT, is_clutter, paths_under
 
 PUBLIC, PRIVATE = "student_template", "reference"
 KIT_FILE = "checks/kit.toml"  # what `build` tells a kit of the private folder
+NOT_THE_STUDENTS = ("autograder", "checks", "tests")  # folders of a kit
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import importlib
 import sys
 from types import ModuleType
 
-from autograder.assignment.course import load_kit
+from autograder.assignment.course import KIT_FILE, NOT_THE_STUDENTS, load_kit
 from autograder.assignment.solution import module_name
 from autograder.files import ROOT
 from autograder.sandbox.worker.compiling import statements_of
@@ -19,9 +19,9 @@ from autograder.submission.intake import is_code, receive
 
 def import_own(name: str) -> ModuleType:
     """Import it from the notebook that the grader would grade, if there is one, without the cells that experiment."""
-    if name not in sys.modules and (ROOT / "checks" / "kit.toml").exists() and any(ROOT.glob("*.ipynb")):
+    if name not in sys.modules and (ROOT / KIT_FILE).exists() and any(ROOT.glob("*.ipynb")):
         assignment = load_kit(ROOT)
-        upload = receive(assignment, filter(is_code, entries_at(ROOT, leaving_out=("autograder", "checks", "tests"))))
+        upload = receive(assignment, filter(is_code, entries_at(ROOT, leaving_out=NOT_THE_STUDENTS)))
         for source in (each for each in upload.sources if each.notebook and module_name(each.name) == name):
             module = sys.modules[name] = ModuleType(name)
             needs = functools.partial(needed_statements, answers=assignment.definitions, own_modules=())

@@ -165,13 +165,12 @@ class Batch:
             submission = mark.submission
             who = submission.name if mark.person.name in submission.name else f"{submission.name} ({mark.person.name})"
             self._summary.doubts += [f"{who}{' has no score' * (mark.score is None)}: {doubt}" for doubt in mark.doubts]
-            notices += [f"{submission.name} {submission.warning}."] if submission.warning else []
-            notices += (
-                [f"{submission.name} scores 0: {self._refusals[submission.id]}"]
-                if submission.id in self._refusals
-                else []
-            )
-            notices += [f"{submission.name}: {mark.notes[-1]}"] if mark.has_better_attempt else []
+            if submission.warning:
+                notices.append(f"{submission.name} {submission.warning}.")
+            if submission.id in self._refusals:
+                notices.append(f"{submission.name} scores 0: {self._refusals[submission.id]}")
+            if mark.has_better_attempt:
+                notices.append(f"{submission.name}: {mark.notes[-1]}")
         if outdated := len({mark.submission.upload for mark in marks.values()} & self._grades.outdated):
             notices.append(
                 f"{outdated} earlier submissions keep the marks that another release gave them. "

@@ -29,14 +29,9 @@ class Enrolment(msgspec.Struct, omit_defaults=True):
 
     @property
     def key(self) -> str:
-        person = self.person
-        return (
-            f"canvas {person.canvas_id}"
-            if person.canvas_id
-            else f"moodle {person.moodle_id}"
-            if person.moodle_id
-            else person.login
-        )
+        if self.person.canvas_id:
+            return f"canvas {self.person.canvas_id}"
+        return f"moodle {self.person.moodle_id}" if self.person.moodle_id else self.person.login
 
 
 class Seat(NamedTuple):

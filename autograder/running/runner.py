@@ -94,19 +94,13 @@ class Runner:
             self._replies.put(check.id, self._replies.known[check.id])
         lost = len(rows) + sum(1 - _credit(each.failure) for each in found)
         connections = [trial.student.connection for trial in trials if trial.student.connection]
+        halts = [connection.fatal for connection in connections if isinstance(connection.fatal, Halted)]
         return Outcome(
             check=check,
             earned=1 - lost / len(check.parameters),
             counterexample=found[0] if found else None,
             cases=tried,
-            stuck_in=next(
-                (
-                    connection.fatal.stuck_in
-                    for connection in connections
-                    if isinstance(connection.fatal, Halted) and connection.fatal.stuck_in
-                ),
-                "",
-            ),
+            stuck_in=next((halt.stuck_in for halt in halts if halt.stuck_in), ""),
             notes=tuple(dict.fromkeys(note for trial in trials for note in trial.report.notes)),
             image=trials[-1].report.image,
             leaderboard_value=trials[-1].leaderboard_value,

@@ -6,6 +6,7 @@ from itertools import islice, takewhile
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from autograder.assignment.course import NOT_THE_STUDENTS
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.handing_in import NOT_HANDED_IN, solution_code
 from autograder.errors import Refusal
@@ -211,7 +212,7 @@ def _with_helpers(
         if file.path.suffix == ".py" and file.path.is_relative_to(folder):
             beside.setdefault(file.path.relative_to(folder).parts[0].removesuffix(".py"), []).append(file)
     ours = {*assignment.given_modules, *(file.file for file in assignment.files), *(source.name for source in own)}
-    for name in ("autograder", "checks", "tests", *assignment.support):
+    for name in (*NOT_THE_STUDENTS, *assignment.support):
         beside.pop(name, None)
     beside = {
         name: [each for each in found if str(each.path.relative_to(folder)) not in ours]

@@ -56,14 +56,11 @@ class Channel:
         if isinstance(request, Begin | Forget):
             return
         reply.printed, reply.called = self._printed.take(), self._newly_called()
-        # Even if student code has caught the exception.
-        self._send(
-            wire.Stuck(
-                server.meter.exceeded, server.meter.endless_loop(server.texts) or frames, reply.printed, reply.called
-            )
-            if server.meter.exceeded
-            else reply
-        )
+        if server.meter.exceeded:  # even if student code has caught the exception
+            frames = server.meter.endless_loop(server.texts) or frames
+            self._send(wire.Stuck(server.meter.exceeded, frames, reply.printed, reply.called))
+        else:
+            self._send(reply)
 
     def _answer(self, request: Request, data: bytes) -> wire.Value:
         if isinstance(request, Begin):

@@ -33,7 +33,7 @@ class Editable:
             (function.end_lineno or 0) + 1,
         )
         inside = [each for each in live if each.__code__.co_filename == file and each.__code__.co_firstlineno in span]
-        self._live = [(node, node.__code__) for node in inside if not node.__code__.co_name.startswith("<")]
+        self._live = [(own, own.__code__) for own in inside if not own.__code__.co_name.startswith("<")]
         # Inside its class, so that `super()` and private names mean what they did.
         holder = ast.copy_location(ast.ClassDef(owner.name, [], [], [function], [], []), owner) if owner else function
         self._module = ast.Module([holder], []) if self._live else None

@@ -50,9 +50,6 @@ class Keeper:
             return packed
         return wire.Exchanged(packed, contents, list(self._shared.parts))
 
-    def is_kept(self, value: Any) -> bool:
-        return id(value) in self._places
-
     def handle(self, value: Any) -> Any:
         """The same object gets the same handle, so that a check can use `is`."""
         if isinstance(value, Borrowed):

@@ -232,9 +232,8 @@ class Search:
             branch.passes = passes
 
     def _function_of(self, edit: Edit) -> Editable:
-        return [
-            function for function in self._functions if (function.file, function.name) == (edit.file, edit.function)
-        ][-1]
+        by_name = {(function.file, function.name): function for function in self._functions}
+        return by_name[edit.file, edit.function]
 
     def _restore(self, *, keeping_first: bool = False) -> None:
         for function in self._functions:
