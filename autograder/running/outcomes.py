@@ -46,6 +46,7 @@ class Outcome:
     image: bytes | None = None
     leaderboard_value: float | str | None = None
     called: frozenset[str] = frozenset()  # the student's functions that ran
+    returned: frozenset[str] = frozenset()  # those of them that were seen to end
     answered: frozenset[str] = frozenset()  # the functions that the solution answered for
     questions: frozenset[int] = frozenset()  # for patched code: hashes of the different calls, and of their results
     results: frozenset[int] = frozenset()

@@ -105,6 +105,7 @@ class Runner:
             image=trials[-1].report.image,
             leaderboard_value=trials[-1].leaderboard_value,
             called=frozenset().union(*(connection.called for connection in connections)),
+            returned=frozenset().union(*(connection.returned for connection in connections)),
             mixed_operations=frozenset().union(*(connection.mixed_operations for connection in connections)),
             used_old_worker=any(connection.process.is_used for connection in connections),
             answered=frozenset().union(*(trial.answered for trial in trials)),

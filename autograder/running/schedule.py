@@ -43,7 +43,9 @@ class Schedule:
         """Every quick check first gets a sliver of its limit, and then the whole of it only if that can matter."""
         outcomes = self._run_all(checks, config)
         for outcome in outcomes.values():
-            self._returned |= {(config.program.edits, name) for name in _finished(outcome)}
+            # A stack from inside C names a method without its class.
+            names = {*outcome.returned, *(name.rpartition(".")[2] for name in outcome.returned)}
+            self._returned |= {(config.program.edits, name) for name in names}
         for name, outcome in outcomes.items():
             function = config.program.edits, outcome.stuck_in
             if function[1] and not outcome.check.is_long and function not in self._endless - self._returned:
@@ -69,13 +71,6 @@ class Schedule:
         is_serial = concurrency <= 1 or not self.assignment.concurrent
         outcomes = map(run_one, checks) if is_serial else side_by_side(run_one, checks, concurrency)
         return {outcome.check.id: outcome for outcome in outcomes}
-
-
-def _finished(outcome: Outcome) -> set[str]:
-    """Return the functions that have surely returned in it. A stack from inside C names them without their class."""
-    if outcome.stuck_in and outcome.cases <= 1:
-        return set()
-    return {*outcome.called, *(name.rpartition(".")[2] for name in outcome.called)}
 
 
 def side_by_side[T, R](work: Callable[[T], R], items: Iterable[T], concurrency: int) -> list[R]:

@@ -54,6 +54,7 @@ class Connection:
         self.printed = ""
         self.seconds = 0.0
         self.called: set[str] = set()  # the student's functions that have run
+        self.returned: set[str] = set()  # those of them that ran in a request which came to an end
         self.questions: set[int] = set()  # for edited code: hashes of the different requests, and of their results
         self.results: set[int] = set()
         self.reached: int | None = None  # the last statement or edit that the worker began
@@ -139,6 +140,7 @@ class Connection:
                 continue
             self.printed = (self.printed + reply.printed)[: self._limits.output_chars + 1]
             self.called.update(reply.called)
+            self.returned.update(() if isinstance(reply, wire.Stuck) else reply.called)
             if isinstance(reply, wire.Returned):
                 self.seconds = reply.seconds
                 return value
