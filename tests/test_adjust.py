@@ -44,6 +44,7 @@ def columns(out, *names):
     return [tuple(row[name] for name in names) for row in grades(out)]
 
 
+@pytest.mark.slow
 def test_adjustments_apply_without_grading_and_survive_a_regrade(export, tmp_path):
     out, rubric = tmp_path / "out", ["--rubric", tmp_path / "rubric.toml"]
     first = batch(export, out, *rubric)
@@ -74,6 +75,7 @@ def test_the_policy_on_attempts_holds_in_batch(attempts, export, tmp_path):
     assert columns(tmp_path / "out", "score") == [("40",), ("31",)]
 
 
+@pytest.mark.slow
 def test_no_penalty_is_guessed_without_a_time(export, tmp_path):
     folder, rubric = write(tmp_path / "mailed", {"ann.py": RIGHT}), ["--rubric", tmp_path / "rubric.toml"]
     done = batch(folder, tmp_path / "out", *rubric)

@@ -161,6 +161,7 @@ def test_a_killed_run_carries_on(tmp_path):
     assert [row["score"] for row in grades(out)] == ["0", "40"]
 
 
+@pytest.mark.slow
 def test_a_classmates_work_cannot_be_read(tmp_path):
     folder = tmp_path / "class"
     copying = f"{blank(TOY)}\nexec(open({str(folder / 'ann.py')!r}).read())\n"

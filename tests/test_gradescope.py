@@ -59,6 +59,7 @@ def test_a_table_of_all_that_was_ever_shown_earns_nothing(gradescope, kit):
         table[key] = [sum(decay**k * number for k, number in enumerate(numbers[t::-1])) for t in range(len(numbers))]
 
 
+@pytest.mark.slow
 def test_what_setup_prepares_changes_no_result_and_is_dropped_when_a_check_is_edited(gradescope):
     root = gradescope(TOY, {"toy.py": mistake(TOY, "tally-overwrites")})
     unprepared = run_autograder(root)

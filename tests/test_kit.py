@@ -10,6 +10,7 @@ from accidents import RIGHT, as_totals, in_totals, notebook
 from helpers import LIKE_WINDOWS, TOY, edited, mistake, python, run_autograder, write
 
 
+@pytest.mark.slow
 def test_pytest_and_the_list(kit):
     folder = kit(TOY, mistake(TOY, "totals-reversed"))
     done = python(folder, "-m", "pytest", "-q", "-k", "totals or tally")
@@ -41,6 +42,7 @@ def test_a_notebook_is_checked_with_its_cells_named(kit):
     assert f"toy.ipynb, cell 3, line {line}, in add\n" in python(folder, "grader.py", "tally").stdout
 
 
+@pytest.mark.slow
 def test_without_fork_a_hang_or_a_crash_costs_only_its_checks(kit, tmp_path):
     env = {
         "PYTHONPATH": str(write(tmp_path / "site", {"sitecustomize.py": LIKE_WINDOWS})),

@@ -133,6 +133,7 @@ class Term(RuleBasedStateMachine):
         assert {path.stem for path in out.glob("feedback/*.html")} == {row["submission"] for row in grades(out)}
 
 
+@pytest.mark.slow
 def test_no_mark_differs_from_the_models(grade):
     """The four programs are really graded, once each."""
     known = {source.encode(): msgspec.json.encode(grade(TOY, source)) for source in SOURCES.values()}
