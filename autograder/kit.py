@@ -29,7 +29,7 @@ ZIP_PYTHON = (3, 12)
 def kit_upload(assignment: LoadedAssignment) -> Upload:
     """What Gradescope would make of the student's files in this folder."""
     upload = receive(
-        assignment, (each for each in entries_at(ROOT, leaving_out=NOT_THE_STUDENTS) if each.path.suffix != ".zip")
+        assignment, (entry for entry in entries_at(ROOT, leaving_out=NOT_THE_STUDENTS) if entry.path.suffix != ".zip")
     )
     expected = [file.file for file in assignment.files]
     if sys.version_info[:2] > ZIP_PYTHON:

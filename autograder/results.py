@@ -125,7 +125,7 @@ class Grade(msgspec.Struct, kw_only=True):
 
     def credits_after(self, check: CheckResult) -> list[Credit]:
         """A credit is listed after the last of its part's visible checks, or of its hidden ones."""
-        own = [each for each in self.selected if (each.part, each.hidden) == (check.part, check.hidden)]
+        own = [other for other in self.selected if (other.part, other.hidden) == (check.part, check.hidden)]
         credits = [credit for credit in self.credits if (credit.part, credit.hidden) == (check.part, check.hidden)]
         return credits if own and check is own[-1] else []
 

@@ -43,7 +43,7 @@ def one_class(assignment: LoadedAssignment, size: int, chance: random.Random) ->
     files = dict(chance.sample(sorted(variants.items()), min(len(variants), size // 2)))
     originals = dict(zip(chance.sample(sorted(files), len(kinds)), kinds, strict=True))
     for mistake in chance.sample(
-        [each for each in load_mistakes(assignment) if each.part != "learning"], size - len(files) - len(kinds)
+        [known for known in load_mistakes(assignment) if known.part != "learning"], size - len(files) - len(kinds)
     ):
         files[mistake.id] = mistake.applied_to(assignment.solution).decode()
     independent, solution = list(files), assignment.solution.read_text(encoding="utf-8")
@@ -94,7 +94,7 @@ def main(classes: int, seed: int, refactory: Path | None) -> None:
         "| Assignment | Class | Disguised copies | Padded copies | One padded function | Independent files raised |"
     )
     click.echo("|---|--:|--:|--:|--:|--:|")
-    for assignment, size in ((each, size) for each in HOMEWORKS for size in (10, 50)):
+    for assignment, size in ((homework, size) for homework in HOMEWORKS for size in (10, 50)):
         chance = random.Random(seed)
         counts = Counter(found for _ in range(classes) for found in one_class(assignment, size, chance))
         cells = [

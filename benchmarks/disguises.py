@@ -35,8 +35,8 @@ def with_function_of(source: str, other: str, name: str) -> str:
     """The source with one function's body taken from the other."""
     tree = ast.parse(source)
     mine, theirs = (
-        next(node for node in ast.walk(each) if isinstance(node, ast.FunctionDef) and node.name == name)
-        for each in (tree, ast.parse(other))
+        next(node for node in ast.walk(parsed) if isinstance(node, ast.FunctionDef) and node.name == name)
+        for parsed in (tree, ast.parse(other))
     )
     mine.body = theirs.body
     return ast.unparse(tree)

@@ -33,9 +33,9 @@ def mixed(trees: list[ast.Module], chance: random.Random) -> Source:
 
 def publish_all(store: Store, grades: dict[str, Grade]) -> None:
     roster, rubric = Roster(store.submissions.values(), []), MOUNTAIN.defaults
-    standings = standing_submissions(roster, marks_of(roster, lambda each: grades[each.upload].part_scores, {}, rubric))
+    standings = standing_submissions(roster, marks_of(roster, lambda sent: grades[sent.upload].part_scores, {}, rubric))
     publish(
-        MOUNTAIN, rubric, "the default rubric", store, standings, lambda each: grades[each.upload], show_hidden=False
+        MOUNTAIN, rubric, "the default rubric", store, standings, lambda sent: grades[sent.upload], show_hidden=False
     )
 
 
@@ -55,7 +55,7 @@ def page_seconds(path: Path) -> tuple[float, float]:
 @click.command(help=__doc__)
 def main() -> None:
     chance, rubric, reference = random.Random(0), MOUNTAIN.defaults, reference_upload(MOUNTAIN)
-    sources = [each.applied_to(MOUNTAIN.solution) for each in chance.sample(load_mistakes(MOUNTAIN), 4)]
+    sources = [mistake.applied_to(MOUNTAIN.solution) for mistake in chance.sample(load_mistakes(MOUNTAIN), 4)]
     tasks = list(enumerate(Task(upload) for upload in (reference, reference, *map(reference.with_solution, sources))))
     grades = [grade for _, grade in grade_all(Job.of(MOUNTAIN, rubric), tasks, len(tasks))]
     trees = [ast.parse(path.read_bytes()) for path in variant_paths(MOUNTAIN)]

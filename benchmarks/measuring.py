@@ -50,7 +50,7 @@ def usage(command: Command, cwd: Path | None = None, *, with_memory: bool = True
     with psutil.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as running:
         while with_memory and running.poll() is None:
             with contextlib.suppress(psutil.Error):  # one of them has just ended
-                peak = max(peak, sum(each.memory_full_info().pss for each in [running, *running.children(True)]))
+                peak = max(peak, sum(process.memory_full_info().pss for process in [running, *running.children(True)]))
             time.sleep(0.2)
     cpu_seconds = _machine_cpu_seconds() - cpu_start - (time.process_time() - own_start)
     return Usage(time.perf_counter() - start, cpu_seconds, peak / 2**20)

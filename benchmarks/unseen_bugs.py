@@ -48,14 +48,20 @@ def candidates(assignment: LoadedAssignment, chance: random.Random) -> Iterator[
     for path in variant_paths(assignment):
         source = path.read_text(encoding="utf-8")
         top = ast.parse(source).body
-        functions = [each for node in top for each in (node.body if isinstance(node, ast.ClassDef) else [node])]
+        functions = [member for node in top for member in (node.body if isinstance(node, ast.ClassDef) else [node])]
         written = [
             function
             for function in functions
             if isinstance(function, ast.FunctionDef) and not GIVEN.fullmatch(function.name)
         ]
-        lines = {line for each in written for line in range(each.body[0].lineno, (each.end_lineno or 0) + 1)}
-        own = [each for each in mutations(source) if each.line in lines and not UNLIKE_A_STUDENT.search(each.operator)]
+        lines = {
+            line for function in written for line in range(function.body[0].lineno, (function.end_lineno or 0) + 1)
+        }
+        own = [
+            mutation
+            for mutation in mutations(source)
+            if mutation.line in lines and not UNLIKE_A_STUDENT.search(mutation.operator)
+        ]
         everything += [(path, source, mutation) for mutation in own]
     for path, source, mutation in chance.sample(everything, len(everything)):
         yield _bug(assignment, path.stem, source, mutation.applied_to(source))
@@ -150,8 +156,10 @@ MEASURES: dict[str, Callable[[Bug], bool]] = {
 @click.option("--written", is_flag=True, help="In place of the mutations.")
 def main(count: int, seed: int, written: bool) -> None:
     results = [
-        graded_bugs(each, written_bugs(each) if written else candidates(each, random.Random(seed)), share)
-        for each, share in ((STOPPED, count // 3), (MOUNTAIN, count - count // 3))
+        graded_bugs(
+            assignment, written_bugs(assignment) if written else candidates(assignment, random.Random(seed)), share
+        )
+        for assignment, share in ((STOPPED, count // 3), (MOUNTAIN, count - count // 3))
     ]
     bugs, survivors = ([bug for result in results for bug in result[side]] for side in (0, 1))
     for bug in bugs:

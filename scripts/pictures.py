@@ -33,7 +33,7 @@ b { display: block; } i { align-self: center; font-style: normal; font-size: 20p
 
 def write_class(folder: Path) -> None:
     assignment = Course(ROOT).load("stopped-car")
-    mistakes = {each.id: each.applied_to(assignment.solution) for each in load_mistakes(assignment)}
+    mistakes = {mistake.id: mistake.applied_to(assignment.solution) for mistake in load_mistakes(assignment)}
     wrong = [mistakes[name] for name in ("update-descends", "update-descends", *list(mistakes)[:40:20])]
     sources = [*wrong, *(path.read_bytes() for path in variant_paths(assignment)[:2])]
     files, metadata = {"rubric.toml": RUBRIC.encode(), "adjust.csv": ADJUSTMENTS.encode()}, {}

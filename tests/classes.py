@@ -42,17 +42,25 @@ def as_csv(rows, **dialect):
     return text.getvalue()
 
 
+def login_of(student):
+    return student.login.replace("s_", "st_" if student.number % 2 else "s_")
+
+
 def gradescope_export():
     people = {
-        f"submission_{each.number + 5000}": {
+        f"submission_{student.number + 5000}": {
             ":submitters": [
-                {":name": f"{each.first} {each.last}", ":sid": each.sid, ":email": f"{each.login}@example.edu"}
+                {
+                    ":name": f"{student.first} {student.last}",
+                    ":sid": student.sid,
+                    ":email": f"{student.login}@example.edu",
+                }
             ],
             ":created_at": "2027-03-13 02:52:07.938335000 Z",
         }
-        for each in SENDERS
+        for student in SENDERS
     }
-    files = {f"submission_{each.number + 5000}/toy.py": each.source for each in SENDERS}
+    files = {f"submission_{student.number + 5000}/toy.py": student.source for student in SENDERS}
     return {
         f"assignment_1_export/{name}": data
         for name, data in (files | {"submission_metadata.yml": json.dumps(people)}).items()
@@ -61,27 +69,33 @@ def gradescope_export():
 
 def canvas_download():
     files = {}
-    for each in SENDERS:
-        start = "".join(filter(str.isalpha, each.last + each.first)).lower() + ("_LATE" if each.number == 703 else "")
-        start += f"_{each.number}_{each.number}"
-        files |= {f"{start}09_toy.py": "old = 1", f"{start}10_toy-1.py": each.source, f"{start}11_writeup.pdf": "%PDF"}
+    for student in SENDERS:
+        start = "".join(filter(str.isalpha, student.last + student.first)).lower() + (
+            "_LATE" if student.number == 703 else ""
+        )
+        start += f"_{student.number}_{student.number}"
+        files |= {
+            f"{start}09_toy.py": "old = 1",
+            f"{start}10_toy-1.py": student.source,
+            f"{start}11_writeup.pdf": "%PDF",
+        }
     return files
 
 
 def moodle_download():
     folders = [
-        f"{each.first} {each.last}_{each.number}_assignsubmission_file{['/', '_/', '_'][each.number % 3]}"
-        for each in SENDERS
+        f"{student.first} {student.last}_{student.number}_assignsubmission_file{['/', '_/', '_'][student.number % 3]}"
+        for student in SENDERS
     ]
-    files = {f"{folder}toy.py": each.source for folder, each in zip(folders, SENDERS, strict=True)}
+    files = {f"{folder}toy.py": student.source for folder, student in zip(folders, SENDERS, strict=True)}
     return files | {f"{folder}notes.pdf": "%PDF" for folder in folders}
 
 
 def blackboard_download():
     files = {}
-    for each in SENDERS:
-        for time, source in (("09-10-00-00", RIGHT + "x = 1"), ("12-08-30-00", each.source)):
-            start = f"Home_work 6_{each.login.replace('s_', 'st_' if each.number % 2 else 's_')}_attempt_2027-03-{time}"
+    for student in SENDERS:
+        for time, source in (("09-10-00-00", RIGHT + "x = 1"), ("12-08-30-00", student.source)):
+            start = f"Home_work 6_{login_of(student)}_attempt_2027-03-{time}"
             files |= {f"{start}.txt": "A receipt", f"{start}_toy.py": source}
     return files
 
@@ -89,17 +103,17 @@ def blackboard_download():
 def canvas_gradebook(**dialect):
     rows = [["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Quiz (11)", "Homework 6 (12)", "Final Score"]]
     rows.append(["    Points Possible", "", "", "", "", "5", "40", "(read only)"])
-    for each in STUDENTS:
-        login = each.login.replace("s_", "st_" if each.number % 2 else "s_")
+    for student in STUDENTS:
+        login = login_of(student)
         rows.append(
             [
-                f"{each.last}, {each.first}",
-                each.number,
-                each.sid,
+                f"{student.last}, {student.first}",
+                student.number,
+                student.sid,
                 login,
                 "=A",
                 "4",
-                "EX" if each.number == 729 else "",
+                "EX" if student.number == 729 else "",
                 "",
             ]
         )
@@ -120,7 +134,15 @@ def moodle_worksheet(german=False):
         ]
     word, maximum = ("Teilnehmer/in", "40,00") if german else ("Participant ", "40.00")
     rows = [
-        [f"{word}{each.number}", f"{each.first} {each.last}", f"{each.login}@example.edu", "x", "", maximum, "-"]
-        for each in STUDENTS
+        [
+            f"{word}{student.number}",
+            f"{student.first} {student.last}",
+            f"{student.login}@example.edu",
+            "x",
+            "",
+            maximum,
+            "-",
+        ]
+        for student in STUDENTS
     ]
     return "\ufeff" + as_csv([header, *rows])

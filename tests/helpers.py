@@ -60,7 +60,7 @@ def variant(assignment, name):
 
 
 def mistake(assignment, name):
-    [found] = [each for each in load_mistakes(assignment) if each.id == name]
+    [found] = [known for known in load_mistakes(assignment) if known.id == name]
     return found.applied_to(assignment.solution).decode()
 
 

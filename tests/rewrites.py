@@ -23,7 +23,7 @@ def rewritten(source, chance):
                 node.id = names.get(node.id, node.id)
         for holder in [node for node in ast.walk(function) if isinstance(getattr(node, "body", None), list)]:
             if chance.random() < 0.5:
-                shown = chance.choice(["'here'", "1 + 2", *(each.arg for each in function.args.args)])
+                shown = chance.choice(["'here'", "1 + 2", *(argument.arg for argument in function.args.args)])
                 holder.body.insert(chance.randint(0, len(holder.body)), ast.parse(f"print({shown})").body[0])
         function.body.insert(0, ast.Expr(ast.Constant(f"Version {chance.random()}.")))
     lines = []

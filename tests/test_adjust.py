@@ -193,4 +193,4 @@ def test_any_file_gives_adjustments_or_a_message(tmp_path_factory, start, rest):
     except CannotGrade as error:
         assert "adjust.csv" in str(error)
     else:
-        assert all(0 <= number <= 20 for each in found.values() for number in each.numbers.values())
+        assert all(0 <= number <= 20 for adjustment in found.values() for number in adjustment.numbers.values())

@@ -155,7 +155,7 @@ def peak_megabytes(*arguments):
     with psutil.Popen([sys.executable, "-m", "autograder", *arguments], stdout=subprocess.DEVNULL) as command:
         while command.poll() is None:
             try:
-                peak = max(peak, sum(each.memory_full_info().pss for each in [command, *command.children(True)]))
+                peak = max(peak, sum(process.memory_full_info().pss for process in [command, *command.children(True)]))
             except psutil.Error:
                 continue
             time.sleep(0.01)

@@ -38,7 +38,7 @@ def test_one_command_fills_the_gradebook(download, gradebook, column, options, t
         row[column] = row[column] if student.score is None else f"{student.score:.2f}"
     assert (tmp_path / "out" / "gradebook.csv").read_bytes() == as_csv(rows).encode()
     assert sorted(float(row["score"]) for row in grades(tmp_path / "out")) == sorted(
-        each.score for each in classes.SENDERS
+        student.score for student in classes.SENDERS
     )
 
 
@@ -74,7 +74,7 @@ def test_canvas_names_as_its_source_writes_them(tmp_path):
     names = ["LATE_anon_aB3x9_90_toy.py", "LATE_anon_aB3x9_91_a.pdf", "anon_12345_text.html", "team_1_101_9001_toy.py"]
     names += ["ashann_102_9002_hw6-1.py", "ashann_102_9003_hw6-2.py", "birchbo_LATE_103_9004_2027_toy.py"]
     assert [
-        (each.name, each.is_marked_late, count) for each, count in roster(write(tmp_path, dict.fromkeys(names, "")))
+        (sent.name, sent.is_marked_late, count) for sent, count in roster(write(tmp_path, dict.fromkeys(names, "")))
     ] == [
         ("anon_12345", False, 1),
         ("anon_aB3x9", True, 2),

@@ -43,7 +43,7 @@ def test_a_grader_that_cannot_start_leaves_a_valid_zero(gradescope):
 
 def test_a_table_of_all_that_was_ever_shown_earns_nothing(gradescope, kit):
     """Each upload answers the kit's inputs from a table, and adds the input that the upload before it was shown."""
-    [check] = [each for each in load_checks(TOY, TOY.defaults) if each.id == "totals-built"]
+    [check] = [known for known in load_checks(TOY, TOY.defaults) if known.id == "totals-built"]
     numbers_for = module_of(TOY, "checks.public").numbers_for
     cases = [case.arguments(check) for case in Inputs(TOY.defaults, Memory()).usual(check)]
     table = {(*numbers_for(**case), case["decay"]): case["totals"] for case in cases}

@@ -31,7 +31,7 @@ class Program:
     names: dict = field(default_factory=dict)
 
     def outcome(self, of, faults):
-        patched = {each.function for fault in faults if isinstance(fault.fix, Patch) for each in fault.fix.edits}
+        patched = {made.function for fault in faults if isinstance(fault.fix, Patch) for made in fault.fix.edits}
         bases = [fault.part for fault in faults if fault.part in PARTS[of.part].builds_on]
         offered = {name for base in bases for name in PARTS[base].functions} - patched
         called, answered, waiting = [], [], [ENTRIES[of.id]]
@@ -48,20 +48,20 @@ class Program:
         )
 
     def run(self, checks, faults):
-        return {each.id: self.outcome(each, faults) for each in checks}
+        return {of.id: self.outcome(of, faults) for of in checks}
 
     def run_with_solution(self, of, faults):
         return outcome(of, "main" not in self.bugs)
 
     def search(self, outcomes, faults, left_alone, pairs):
-        patched = {each.function for fault in faults if isinstance(fault.fix, Patch) for each in fault.fix.edits}
+        patched = {made.function for fault in faults if isinstance(fault.fix, Patch) for made in fault.fix.edits}
         typos = [
             name for name in sorted(outcomes[0].called - left_alone - patched) if "typo" in self.bugs.get(name, "")
         ]
         return [Slip(edit(name), (Location("f.py", 1),)) for name in typos]
 
     def name_mistakes(self, checks, faults):
-        return {each.id: self.names[each.id] for each in checks if each.id in self.names}
+        return {of.id: self.names[of.id] for of in checks if of.id in self.names}
 
     def definitions(self):
         return {name: Definition(name, self.bugs.get(name) == "stub") for name in ("f", "g", "h", "main")}
@@ -69,9 +69,7 @@ class Program:
     def isolated(self, *, with_hidden=True):
         state = None
         for hidden in (False, True)[: 1 + with_hidden]:
-            state = isolate(
-                PARTS, self.run([each for each in CHECKS.values() if each.hidden == hidden], []), self, state
-            )
+            state = isolate(PARTS, self.run([of for of in CHECKS.values() if of.hidden == hidden], []), self, state)
         return state
 
 
@@ -102,7 +100,9 @@ def described(state):
 def test_each_bug_is_one_fault_of_the_part_that_has_it(program, faults, aided):
     state = program.isolated()
     assert described(state) == faults
-    assert {name[0]: "".join(each.aided_by) for name, each in state.standings.items() if each.aided} == aided
+    assert {
+        name[0]: "".join(standing.aided_by) for name, standing in state.standings.items() if standing.aided
+    } == aided
 
 
 def test_a_patch_carries_on_into_the_hidden_checks():

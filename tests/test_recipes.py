@@ -79,7 +79,7 @@ def test_folders_may_be_flattened_or_nested_and_a_missing_file_costs_only_its_ch
     flat = {"prices (1).py": right["shop/prices.py"], "basket.py": right["basket.py"] + "\nwhile True: pass"}
     nested = {f"hw/{path}": text for path, text in right.items()} | {"hw/shop/rates.py": "TAX = 9"}
     *whole, half = grade_as("shop", [flat, nested, {"prices.py": right["shop/prices.py"]}])
-    assert [each.score for each in whole] == [2, 2] and half.part_scores == {"tax": 1, "total": 0}
+    assert [result.score for result in whole] == [2, 2] and half.part_scores == {"tax": 1, "total": 0}
     assert "This needs basket.py, which your upload lacks" in half.checks[1].message
 
 
@@ -122,7 +122,7 @@ AS_IPYTHON_RUNS_THEM = [
 
 def test_notebooks_are_read_as_ipython_runs_them(grade_as):
     grades = grade_as("heights", [{"heights.ipynb": notebook(*cells)} for cells in AS_IPYTHON_RUNS_THEM])
-    assert [(each.score, each.notes, each.syntax_errors) for each in grades] == [(2, [], [])] * len(grades)
+    assert [(result.score, result.notes, result.syntax_errors) for result in grades] == [(2, [], [])] * len(grades)
 
 
 def test_a_cell_that_rebinds_a_function_is_named(grade_as):

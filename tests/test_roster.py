@@ -22,11 +22,14 @@ def owners(*senders, enrolments=(ANN, BO, CY), matches=()):
     found = set()
     for order in itertools.permutations(sent):
         students = Roster(order, enrolments, matches).students
-        mine = [[each for each in students if any(seat.submission is one for seat in each.seats)] for one in sent]
+        mine = [
+            [student for student in students if any(seat.submission is one for seat in student.seats)] for one in sent
+        ]
         found.add(
             tuple(
                 "+".join(
-                    "?" if each.doubt else each.enrolment.person.name[:2] if each.enrolment else "" for each in own
+                    "?" if student.doubt else student.enrolment.person.name[:2] if student.enrolment else ""
+                    for student in own
                 )
                 for own in mine
             )

@@ -27,7 +27,7 @@ def named(**details):
 
 
 def scores(standings, faults, hidden_faults=None, **rubric):
-    everything = {each.id: standings.get(each.id, Standing(1)) for each in CHECKS}
+    everything = {of.id: standings.get(of.id, Standing(1)) for of in CHECKS}
     visible = {name: standing for name, standing in everything.items() if "hidden" not in name}
     phases = [Findings(visible, faults), Findings(everything, hidden_faults or faults)]
     return score(phases, CHECKS, PARTS, Rubric(points={}, **rubric))
@@ -35,7 +35,7 @@ def scores(standings, faults, hidden_faults=None, **rubric):
 
 def points(part, *arguments, **rubric):
     found = scores(*arguments, **rubric)
-    earned = sum(found.points[each.id] for each in CHECKS if each.part == part)
+    earned = sum(found.points[of.id] for of in CHECKS if of.part == part)
     return round(earned + sum(credit.points for credit in found.credits if credit.part == part), 2)
 
 
@@ -99,5 +99,7 @@ def test_visible_points_tell_nothing_of_the_hidden_checks(one, two, hidden, is_p
     standings = {"a-one": Standing(one), "a-two": Standing(two), "run-long": Standing(0, None, (), 1, ("a", "b"))}
     later = [slip()] if is_patched else [slip({"a-one", "a-two"}), Fault("a", frozenset({"a-hidden"}))]
     passed, failed = scores(standings, [slip()]), scores(standings | {"a-hidden": Standing(hidden)}, [slip()], later)
-    assert [each for each in passed.credits if not each.hidden] == [each for each in failed.credits if not each.hidden]
+    assert [credit for credit in passed.credits if not credit.hidden] == [
+        credit for credit in failed.credits if not credit.hidden
+    ]
     assert all(credit.points > 0 for credit in failed.credits)

@@ -54,8 +54,8 @@ class Term(RuleBasedStateMachine):
         for day in set(active.values()):
             members, work = self.attempts[day - 1]
             people = [
-                {":name": NAMES[each], ":sid": str(1000 + list(NAMES).index(each)), ":email": f"{each}@home"}
-                for each in members
+                {":name": NAMES[member], ":sid": str(1000 + list(NAMES).index(member)), ":email": f"{member}@home"}
+                for member in members
             ]
             metadata[f"submission_{day}"] = {":submitters": people, ":created_at": f"2027-02-0{day} 10:00:00.0 Z"}
             files[f"submission_{day}/toy.py"] = SOURCES[work]
@@ -118,7 +118,7 @@ class Term(RuleBasedStateMachine):
             written = self.adjustments.get(login, (0, 0))[1]
             if days := [day for day in self.seen if login in self.attempts[day - 1][0]]:
                 members, work = self.attempts[max(days) - 1]
-                late = max(0, max(days) - 2 - max(self.adjustments.get(each, (0, 0))[0] for each in members))
+                late = max(0, max(days) - 2 - max(self.adjustments.get(member, (0, 0))[0] for member in members))
                 code = points(work, self.rubric["tally"], self.rubric["slip_credit"])
                 due[login] = round(code * (1 - late * self.rubric["per_day"]) + written, 2)
             elif login in self.adjustments:

@@ -21,4 +21,4 @@ def test_its_commands_in_order(tmp_path):
         assert not is_of_the_slip or "self.value += (reward + self.value)" in done.stdout
     right, wrong = (float(row["score"]) / float(row["max_score"]) for row in grades(tmp_path / "grades"))
     assert (right, wrong) == (1, pytest.approx(0.7))
-    assert {each.name for each in (tmp_path / "dist").iterdir()} == {"first-gradescope.zip", "first-student.zip"}
+    assert {path.name for path in (tmp_path / "dist").iterdir()} == {"first-gradescope.zip", "first-student.zip"}

@@ -93,7 +93,10 @@ def test_any_bytes_give_a_value_or_a_failure(said):
 
 RUNNER = Runner(STOPPED.defaults, 1)
 PUBLIC = [
-    (each, check) for each in (STOPPED, MOUNTAIN) for check in load_checks(each, each.rubric()) if not check.hidden
+    (homework, check)
+    for homework in (STOPPED, MOUNTAIN)
+    for check in load_checks(homework, homework.rubric())
+    if not check.hidden
 ]
 
 

@@ -67,7 +67,7 @@ def _expect_consistent(assignment: LoadedAssignment, tests: list[Check]) -> None
             refuse_check(test, f"another check is already called '{test.id}'.")
         seen.add(test.id)
         for need in test.needs:
-            if not any(each.id.startswith(need) and not each.hidden and not each.is_long for each in tests):
+            if not any(other.id.startswith(need) and not other.hidden and not other.is_long for other in tests):
                 refuse_check(test, f"it needs '{need}', but no quick visible check starts with that.")
     for name, part in parts.items():
         if name not in assignment.hidden_weights and not any(test.part == name for test in tests):

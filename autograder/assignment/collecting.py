@@ -91,9 +91,9 @@ def test_files(template_dir: Path, reference_dir: Path | None) -> list[CheckFile
             *between, stem = path.with_suffix("").relative_to(folder / "tests").parts
             above = [between[:depth] for depth in range(len(between) + 1)]
             conftests = tuple(
-                ".".join([package, *each, "conftest"])
-                for each in above
-                if folder.joinpath("tests", *each, "conftest.py").exists()
+                ".".join([package, *parent, "conftest"])
+                for parent in above
+                if folder.joinpath("tests", *parent, "conftest.py").exists()
             )
             files.append(CheckFile(path, ".".join([package, *between, stem]), conftests, folder == reference_dir, True))
     return [
@@ -148,10 +148,12 @@ def _test_names(module: ModuleType, file: CheckFile) -> Iterator[tuple[type | No
     for name, value in list(vars(module).items()):
         if isinstance(value, type) and hasattr(value, "countTestCases"):
             yield from (
-                (value, each) for each in dir(value) if each.startswith("test") and callable(getattr(value, each))
+                (value, method)
+                for method in dir(value)
+                if method.startswith("test") and callable(getattr(value, method))
             )
         elif isinstance(value, type) and name.startswith("Test") and value.__init__ is object.__init__:  # type: ignore[misc]
-            members = dict.fromkeys(each for kind in value.__mro__[::-1] for each in vars(kind))
+            members = dict.fromkeys(member for kind in value.__mro__[::-1] for member in vars(kind))
             yield from (
                 (value, member)
                 for member in members
@@ -176,12 +178,16 @@ def _as_check(file: CheckFile, modules: list[ModuleType], owner: type | None, na
     is_method = owner is not None and not isinstance(inspect.getattr_static(owner, name), staticmethod)
     arguments = asked_for(given.function, supplied, is_method=is_method)
     used = [argument for mark in marks if mark.name == "usefixtures" for argument in mark.args]
-    fixtures = with_needed([*(key for key, each in own.items() if each.is_automatic), *used, *arguments], own, supplied)
+    fixtures = with_needed(
+        [*(key for key, fixture in own.items() if fixture.is_automatic), *used, *arguments], own, supplied
+    )
     tables += [_rows(PARAM + key, own[key].params, is_one=True) for key in fixtures if key in own and own[key].params]
-    rows = tuple({key: value for row in each for key, value in row.items()} for each in itertools.product(*tables))
+    rows = tuple(
+        {key: value for row in combination for key, value in row.items()} for combination in itertools.product(*tables)
+    )
     plain, column = inspect.unwrap(given.function), getattr(test, "__leaderboard_column__", None)
     visibility, words = getattr(test, "__visibility__", ""), re.sub(r"^test_*", "", name) or name
-    unknown = [each for each in fixtures if each not in (*own, *GRADERS_OWN, *PYTESTS_OWN)]
+    unknown = [fixture for fixture in fixtures if fixture not in (*own, *GRADERS_OWN, *PYTESTS_OWN)]
     problems = {
         f"is marked {skip}, but every check must run for every student.": skip,
         "has no parameters to try.": not rows,
@@ -258,8 +264,8 @@ def _marks(holder: Any) -> list[Any]:
 
 def _skip(marks: list[Any], test: Any, owner: type | None) -> str:
     if any(
-        getattr(each, flag, False)
-        for each in (test, owner)
+        getattr(holder, flag, False)
+        for holder in (test, owner)
         for flag in ("__unittest_skip__", "__unittest_expecting_failure__")
     ):
         return "skip"

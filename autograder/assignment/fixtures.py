@@ -44,7 +44,11 @@ def asked_for(function: Callable[..., Any], supplied: Collection[str] = (), *, i
         for parameter in parameters
         if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
     ]
-    return [each.name for each in named if each.default is each.empty or each.name in (*GRADERS_OWN, *supplied)]
+    return [
+        parameter.name
+        for parameter in named
+        if parameter.default is parameter.empty or parameter.name in (*GRADERS_OWN, *supplied)
+    ]
 
 
 def with_needed(names: Iterable[str], own: dict[str, OwnFixture], supplied: Collection[str]) -> list[str]:
@@ -52,5 +56,5 @@ def with_needed(names: Iterable[str], own: dict[str, OwnFixture], supplied: Coll
     found = [name for name in names if name not in supplied]
     for name in found:  # which grows
         more = asked_for(own[name].function) if name in own else []
-        found += [each for each in more if each not in found and each not in supplied]
+        found += [fixture for fixture in more if fixture not in found and fixture not in supplied]
     return list(dict.fromkeys(found))

@@ -84,14 +84,14 @@ def blank_files(assignment: LoadedAssignment, rubric: Rubric) -> dict[str, bytes
     graded = {name for part in parts if rubric.points[part] for name in parts[part].functions}
     not_graded = {name for part in parts.values() for name in part.functions} - graded
     texts = {}
-    for each in assignment.files:
-        path = assignment.private_dir / each.path
-        if not each.is_marked:
-            texts[each.file] = each.blank
+    for wanted in assignment.files:
+        path = assignment.private_dir / wanted.path
+        if not wanted.is_marked:
+            texts[wanted.file] = wanted.blank
         elif path.suffix == ".ipynb":
-            texts[each.path] = blank_notebook(as_solution(open_notebook(path.read_bytes()))).decode()
+            texts[wanted.path] = blank_notebook(as_solution(open_notebook(path.read_bytes()))).decode()
         else:
-            texts[each.path] = with_regions_cut(solution_code(path), not_graded)
+            texts[wanted.path] = with_regions_cut(solution_code(path), not_graded)
     for default, chosen in zip(assignment.defaults.statements(), rubric.statements(), strict=True):
         if not any(default in text for text in texts.values()):
             raise CannotGrade(f"{assignment.solution} should state the default rubric's '{default}'.")

@@ -97,7 +97,7 @@ def as_table(rubric: Rubric) -> dict[str, Any]:
 
 def first_rubric[R: Rubric](kind: type[R], given: dict[str, Any], changes: dict[str, Any], path: Path) -> R:
     """An assignment's own rubric: the type's defaults, then what the loader has worked out, then its file."""
-    defaults = {each.name: _default(each) for each in msgspec.structs.fields(kind)}
+    defaults = {setting.name: _default(setting) for setting in msgspec.structs.fields(kind)}
     return _converted(kind, defaults | given, changes, path)
 
 

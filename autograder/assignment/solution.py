@@ -92,7 +92,7 @@ def with_body(solution: str, function: str, body: str) -> str:
 def top_level_names(code: str) -> tuple[str, ...]:
     """Return all that running it would bind."""
     table = symtable.symtable(code, "", "exec")
-    return tuple(each.get_name() for each in table.get_symbols() if each.is_assigned() or each.is_imported())
+    return tuple(symbol.get_name() for symbol in table.get_symbols() if symbol.is_assigned() or symbol.is_imported())
 
 
 def _does_nothing(node: ast.stmt) -> bool:
@@ -108,7 +108,7 @@ def outline(tree: ast.Module, file: str = "") -> dict[str, Heading]:
         if isinstance(node, ast.ClassDef):
             found[owner + node.name] = Heading(file, node.lineno)
         elif isinstance(node, ast.FunctionDef):
-            names = [each.arg for each in node.args.posonlyargs + node.args.args]
+            names = [argument.arg for argument in node.args.posonlyargs + node.args.args]
             required = len(names) - len(node.args.defaults)
             found[owner + node.name] = Heading(
                 file, node.lineno, required, ", ".join(names)[:500], all(map(_does_nothing, node.body))

@@ -58,6 +58,6 @@ class StudentModules:
     def stand_for(self, module: Any, name: str) -> None:
         # `import *` gives only the solution's names, or an upload could replace those that the check relies on.
         own, is_reload = self._files[name], "__all__" in vars(module)
-        module.__all__, module.__file__ = [each for each in own.names if not each.startswith("_")], own.file
+        module.__all__, module.__file__ = [defined for defined in own.names if not defined.startswith("_")], own.file
         self.imported.append(own.file)
         self._run(name, is_reload)

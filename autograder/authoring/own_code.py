@@ -22,7 +22,9 @@ def import_own(name: str) -> ModuleType:
     if name not in sys.modules and (ROOT / KIT_FILE).exists() and any(ROOT.glob("*.ipynb")):
         assignment = load_kit(ROOT)
         upload = receive(assignment, filter(is_code, entries_at(ROOT, leaving_out=NOT_THE_STUDENTS)))
-        for source in (each for each in upload.sources if each.notebook and module_name(each.name) == name):
+        for source in (
+            notebook for notebook in upload.sources if notebook.notebook and module_name(notebook.name) == name
+        ):
             module = sys.modules[name] = ModuleType(name)
             needs = functools.partial(needed_statements, answers=assignment.definitions, own_modules=())
             for code, _, is_needed in statements_of(parse(recover(source).text), source.name, needs):

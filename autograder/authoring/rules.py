@@ -28,7 +28,7 @@ def expect_unused(code: Any, *names: str) -> None:
     for file, node in reached:  # which grows
         for name, line in _uses(node, trees[file]):
             own = [(home, function) for home, full, function in functions if full.rpartition(".")[2] == name]
-            reached += [each for each in own if each not in reached]
+            reached += [callee for callee in own if callee not in reached]
             if name in names and not own:
                 failure = Failure(f"Your code uses `{name}`, which this homework doesn't allow here.")
                 failure.location = file, line

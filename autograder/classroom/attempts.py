@@ -29,14 +29,14 @@ def _ordered(seats: list[Seat], student: Student) -> list[Seat]:
     # What an earlier release recorded may have neither a time nor a file id.
     known = [seat.submission for seat in seats if seat.submission.run or seat.submission.submitted]
     has_times = (
-        all(each.submitted for each in known)
-        and len({bool(each.submitted and each.submitted.tzinfo) for each in known}) == 1
+        all(attempt.submitted for attempt in known)
+        and len({bool(attempt.submitted and attempt.submitted.tzinfo) for attempt in known}) == 1
     )
-    has_file_ids = all(each.file_id for each in known)
+    has_file_ids = all(attempt.file_id for attempt in known)
 
     def recency(seat: Seat) -> tuple[object, ...]:
-        each = seat.submission
-        time = each.submitted.timestamp() if has_times and each.submitted else 0
-        return time, each.file_id if has_file_ids else 0, each.run, each.id in student.chosen, each.name
+        sent = seat.submission
+        time = sent.submitted.timestamp() if has_times and sent.submitted else 0
+        return time, sent.file_id if has_file_ids else 0, sent.run, sent.id in student.chosen, sent.name
 
     return sorted(seats, key=recency, reverse=True)

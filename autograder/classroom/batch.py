@@ -154,7 +154,7 @@ class Batch:
 
     def _describe_rows(self, received: list[Submission], marks: dict[Student, Mark]) -> None:
         counting = {mark.submission.id for mark in marks.values() if mark.submission.id}
-        for submission in (each for each in received if each.id not in counting):
+        for submission in (sent for sent in received if sent.id not in counting):
             self._summary.done.append(f"{submission.name} was left out: another submission counts in its place.")
         if kept := len(counting - {submission.id for submission in received}):
             self._summary.done.append(f"Kept the rows of {kept} earlier submissions.")

@@ -45,7 +45,9 @@ class Fingerprinter:
         to_write = {spelling(name.rpartition(".")[2]) for file in assignment.files for name in file.functions}
         functions = [function for tree in trees for function in _functions(tree)]
         self._given_functions = {spelling(function.name) for function in functions} - to_write
-        self._given = {nodes for each in (*functions, *map(_top_level, trees)) for _, nodes in _statements(each, set())}
+        self._given = {
+            nodes for function in (*functions, *map(_top_level, trees)) for _, nodes in _statements(function, set())
+        }
 
     def of(self, sources: Iterable[Source]) -> Fingerprint:
         hashes: list[int] = []
@@ -110,7 +112,7 @@ def _unused_assignments(function: ast.FunctionDef) -> set[ast.stmt]:
             del waiting[node]
             unused.add(node)
             reads.subtract(
-                each.id for each in ast.walk(node) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Load)
+                read.id for read in ast.walk(node) if isinstance(read, ast.Name) and isinstance(read.ctx, ast.Load)
             )
     return unused
 
@@ -155,7 +157,7 @@ def _marked_lines(data: bytes) -> set[int]:
 
 
 def _functions(tree: ast.Module) -> list[ast.FunctionDef]:
-    nodes = [each for node in tree.body for each in (node.body if isinstance(node, ast.ClassDef) else [node])]
+    nodes = [member for node in tree.body for member in (node.body if isinstance(node, ast.ClassDef) else [node])]
     return [node for node in nodes if isinstance(node, ast.FunctionDef)]
 
 

@@ -46,7 +46,7 @@ class Gradebook:
         for cell in (row[self._column] for row in self._rows[key] if heading(row[self._column]) not in EMPTY):
             if (held := number_in(cell.removeprefix("-"))) is None:
                 return f"the gradebook has '{cell}'. To give the mark, empty that cell."
-            if not overwrite and not any(abs(held - each) < 0.0051 for each in (mark, *given)):
+            if not overwrite and not any(abs(held - earlier) < 0.0051 for earlier in (mark, *given)):
                 return f"the gradebook has {cell}, which batch did not give. Put that in --adjust, or pass --overwrite."
         return ""
 

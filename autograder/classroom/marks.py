@@ -55,7 +55,7 @@ def _standing_mark(
     graded = [mark for mark in (latest, *earlier) if mark.score is not None]
     mark = graded[0] if graded else latest
     if rubric.attempts.keep == "best" and not mark.regraded:
-        mark = max([mark, *(each for each in graded if not each.doubts)], key=lambda each: each.score or 0)
+        mark = max([mark, *(other for other in graded if not other.doubts)], key=lambda other: other.score or 0)
     if latest.score is None:
         problem = latest.submission.problem or "The grader went wrong. Run batch again."
         mark.doubts.append(problem if mark is latest else f"The later {latest.submission.name} has no score. {problem}")
@@ -155,7 +155,7 @@ def _apply_attempts(mark: Mark, latest: Submission, received: list[Submission], 
             mark.notes.append(
                 f"This attempt was past the limit of {attempts.per_day} in 24 hours, so the earlier score stands."
             )
-    others = [attempt for attempt in latest.history if all(attempt.time != each.submitted for each in received)]
+    others = [attempt for attempt in latest.history if all(attempt.time != sent.submitted for sent in received)]
     comparable = [(now, attempt) for attempt in others if (now := policy.score_now(attempt, rubric)) is not None]
     best, attempt = max(comparable, key=lambda pair: pair[0], default=(0.0, None))
     is_kept = attempts.keep == "best" and best > score

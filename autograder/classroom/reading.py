@@ -65,9 +65,7 @@ def open_class(assignment: LoadedAssignment, path: Path, not_submissions: list[P
         if path.is_dir():
             files = _files_in(path, ours)
             folders = [child for child in path.iterdir() if child.is_dir() and not is_clutter(child.name)]
-            names = [
-                folder.name for folder in folders if not any(each.is_relative_to(folder.resolve()) for each in ours)
-            ]
+            names = [folder.name for folder in folders if not any(own.is_relative_to(folder.resolve()) for own in ours)]
         else:
             files, names = _archived_files(assignment, path, stack), []
         downloaded, files = ([], files) if any(_is_metadata(file, 1) for file in files) else from_download(files)
@@ -75,11 +73,11 @@ def open_class(assignment: LoadedAssignment, path: Path, not_submissions: list[P
             raise CannotGrade(f"There are no submissions in {path}.")
         if len(received) == 1 and sum(is_solution(assignment, file) for file in received[0][1]) > 2:
             received[0][0].doubt = SEVERAL
-        yield sorted(received, key=lambda each: each[0].name)
+        yield sorted(received, key=lambda pair: pair[0].name)
 
 
 def _files_in(folder: Path, ours: list[Path]) -> list[Entry]:
-    inside = [each.relative_to(folder.resolve()).as_posix() for each in ours if each.is_relative_to(folder.resolve())]
+    inside = [own.relative_to(folder.resolve()).as_posix() for own in ours if own.is_relative_to(folder.resolve())]
     return [file for file in entries_at(folder) if not any(map(file.path.is_relative_to, inside))]
 
 
@@ -119,7 +117,7 @@ def _is_class(assignment: LoadedAssignment, files: list[Entry]) -> bool:
     """Several solutions side by side. Beside one that is named as asked, others are one student's drafts."""
     if any(_is_metadata(file, 1) for file in files) or from_download(files)[0]:
         return True
-    if any(str(file.path) in (each.path, Path(each.path).name) for file in files for each in assignment.files):
+    if any(str(file.path) in (wanted.path, Path(wanted.path).name) for file in files for wanted in assignment.files):
         return False
     return len({file.path.parts[0] for file in files if is_solution(assignment, file)}) > 1
 
@@ -163,7 +161,7 @@ def _submission(
     submission.had_no_policy = tests.score is not None and not isinstance(results.get("extra_data"), dict)
     for other in record.history if isinstance(record.history, list) else []:
         if (time := _time(other)) and (score := _score(other)) is not None and time != submission.submitted:
-            is_refused = any(abs(time - each) < timedelta(seconds=1) for each in uncounted)
+            is_refused = any(abs(time - refused) < timedelta(seconds=1) for refused in uncounted)
             then = tests_in(_results(other)) if _results(other) else tests
             counts = other.status in ("", "processed") and not is_refused
             submission.history.append(Attempt(time, score, counts, then.maximum, then.is_foreign))

@@ -84,11 +84,13 @@ class Roster:
         self.labels = _labels(self._submissions)
         self.unsettled: dict[tuple[str, str], str] = {}  # why a match could not be applied
         self._groups: dict[frozenset[str], list[Person]] = defaultdict(list)
-        for enrolment in (each for each in self._enrolments if each.group):
+        for enrolment in (enrolled for enrolled in self._enrolments if enrolled.group):
             self._groups[frozenset(words(enrolment.group))].append(enrolment.person)
         self._nodes = [Student(enrolment) for enrolment in self._enrolments]
         self._listed = set(self._nodes)
-        self._nodes += [Student(seats=[seat]) for each in self._submissions for seat in self._seats_of(each)]
+        self._nodes += [
+            Student(seats=[seat]) for submission in self._submissions for seat in self._seats_of(submission)
+        ]
         self._merged_into: dict[Student, Student] = {}
         self._ambiguous: dict[Student, str] = {}
         self._mistyped: dict[Student, str] = {}
@@ -191,7 +193,7 @@ class Roster:
             fitting = listed or (fitting if len(named) <= 1 else [])
         elif not _is_sure(key):
             fitting = [other for other in fitting if other in listed or _real_name(self._own[other])]
-        owners = {self._student(each) for each in (node, *listed) if self._student(each).enrolment}
+        owners = {self._student(member) for member in (node, *listed) if self._student(member).enrolment}
         if len(owners) > 1:
             names = " or ".join(sorted(owner.enrolment.person.name for owner in owners if owner.enrolment))
             self._ambiguous[node] = f"could be from {names}"

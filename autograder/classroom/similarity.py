@@ -65,12 +65,12 @@ def similar_groups(works: list[Work], ordinary: Ordinary) -> list[Group]:
     members: dict[str, list[Group]] = {}  # by the name: the links of its group, which all its members share
     for link in links:
         joined = [
-            each
+            member
             for own in {id(members[name]): members[name] for name in link.names if name in members}.values()
-            for each in own
+            for member in own
         ]
-        joined = sorted([*joined, link], key=lambda each: -each.strength)
-        members |= {name: joined for each in joined for name in each.names}
+        joined = sorted([*joined, link], key=lambda member: -member.strength)
+        members |= {name: joined for member in joined for name in member.names}
     groups = [_merged(own) for own in {id(own): own for own in members.values()}.values()]
     return sorted(groups, key=lambda group: (-group.strength, group.names))
 

@@ -94,7 +94,7 @@ def read_table(path: Path, is_header: IsHeader, wanted: str) -> Table:
         tables += filter(None, [_with_header(Table(path, encoding, delimiter, rows, Row(0, [], ""), []), is_header)])
     if not tables:
         raise CannotGrade(f"{path} has no header row with {wanted}.{damage}")
-    table = max(tables, key=lambda each: len(each.header.cells))
+    table = max(tables, key=lambda reading: len(reading.header.cells))
     for row in table.rows:
         if any(row.cells[len(table.header.cells) :]):
             table.refuse(row, f"it has more cells than the header. A cell with '{table.delimiter}' in it needs quotes.")

@@ -71,11 +71,13 @@ class Explainer:
         full = replace(
             brief, message=example.text, case=example.case, signature="" if brief.mistake else example.signature
         )
-        twins = [other for other, each in known.items() if example.has_input and _says_the_same(full, each)]
+        twins = [
+            other for other, explanation in known.items() if example.has_input and _says_the_same(full, explanation)
+        ]
         return replace(brief, same_as=twins[0]) if twins else full
 
     def _first_with_its_cause(self, outcome: Outcome, brief: Explanation, known: dict[str, Explanation]) -> str:
-        sharing = [name for name, each in known.items() if brief.causes[0] in each.causes]
+        sharing = [name for name, explanation in known.items() if brief.causes[0] in explanation.causes]
         if outcome.unmet_prerequisite:
             # Its prerequisite may have passed since, with another part's fault out of the way.
             part = self._state.blocked_by.get(outcome.check.id)

@@ -63,9 +63,9 @@ class Diagnosis:
                         found[check.id] = mistake
                         break
                 else:
-                    kinds = [each for each in self._with_signs(check.part) if self._fails(each, check)]
-                    signs |= {each.id: self._shows_sign(each, config) for each in kinds if each.id not in signs}
-                    if len(shown := [each for each in kinds if signs[each.id]]) == 1:
+                    kinds = [kind for kind in self._with_signs(check.part) if self._fails(kind, check)]
+                    signs |= {kind.id: self._shows_sign(kind, config) for kind in kinds if kind.id not in signs}
+                    if len(shown := [kind for kind in kinds if signs[kind.id]]) == 1:
                         found[check.id] = shown[0]
         except OutOfTime:
             pass
@@ -79,9 +79,9 @@ class Diagnosis:
                 if not check.is_long or check.id in mistake.long_checks:
                     self._fails(mistake, check)
             for topic in self._topics(check):
-                for each in (None, *mistakes):
+                for mutant in (None, *mistakes):
                     for round_ in ROUNDS:
-                        self._known(each, topic, round_)
+                        self._known(mutant, topic, round_)
         return Knowledge(self._mistakes, self._observed.known, self._failing.known)
 
     def _of(self, part: str) -> list[Mistake]:
@@ -102,8 +102,8 @@ class Diagnosis:
                 return None
             known = [(mistake, self._known(mistake, topic, round_)) for mistake in candidates]
             candidates = [
-                each
-                for each, seen in known
+                mistake
+                for mistake, seen in known
                 if seen and all(_same(*pair, probe) for pair in zip(student, seen, strict=True))
             ]
             if not candidates:

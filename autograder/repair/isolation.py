@@ -158,7 +158,7 @@ class FaultFinder:
             for definition in definitions
             if definition.name in outcome.called or "<lambda>" in definition.name
         ]
-        return any(each.is_stub for each in called)
+        return any(definition.is_stub for definition in called)
 
     def _patched_faults(self, part: str, failed_now: list[Check], others: list[Fault], *, pairs: bool) -> list[Fault]:
         """The visible phase's patches stand if they pass the hidden checks too. Otherwise the search starts afresh."""
@@ -213,13 +213,15 @@ class FaultFinder:
         of_others = {name for other in self._parts if other != part for name in self._functions(other)}
         helpers = {slip.edit.function for slip in slips} - (self._functions(part) - of_others)
         elsewhere = [
-            each for each in self._state.unaided.values() if each.check.part != part and not each.check.is_long
+            outcome
+            for outcome in self._state.unaided.values()
+            if outcome.check.part != part and not outcome.check.is_long
         ]
-        sharing = [each for each in elsewhere if each.called & helpers and not each.is_blank]
-        checks = [each.check for each in sharing]
+        sharing = [outcome for outcome in elsewhere if outcome.called & helpers and not outcome.is_blank]
+        checks = [outcome.check for outcome in sharing]
         if checks and failures(self._lab.run(checks, fixes + _as_faults(part, slips))):
             slips = self._lab.search(relevant + sharing, fixes, left_alone, pairs=False) or slips
-        return self._verified(slips, target, outcomes, [each for each in elsewhere if each.passed], fixes)
+        return self._verified(slips, target, outcomes, [outcome for outcome in elsewhere if outcome.passed], fixes)
 
     def _verified(
         self,
@@ -232,17 +234,19 @@ class FaultFinder:
         """In fresh workers, it must pass each check of its part that ran it, break no other, and not be a fit."""
         part, edited = target.check.part, {slip.edit.function for slip in slips}
         ran_it = [
-            each for each in (*outcomes.values(), *passed_elsewhere) if each.called & edited and not each.is_blank
+            outcome
+            for outcome in (*outcomes.values(), *passed_elsewhere)
+            if outcome.called & edited and not outcome.is_blank
         ]
         required = [target, *ran_it]
-        checks = dict.fromkeys(each.check for each in (*required, *failures(outcomes).values()))
+        checks = dict.fromkeys(outcome.check for outcome in (*required, *failures(outcomes).values()))
         after = self._lab.run(list(checks), fixes + _as_faults(part, slips))
-        if not all(after[each.check.id].passed for each in required):
+        if not all(after[outcome.check.id].passed for outcome in required):
             return None
         proofs = [outcome for outcome in after.values() if outcome.passed]
         if not (_is_proved(proofs) or all(isinstance(slip.edit, Rename) for slip in slips)):
             self._state.unproved.add(part)
-            if len(slips) == 1 and len(frozenset().union(*(each.results for each in proofs))) > 1:
+            if len(slips) == 1 and len(frozenset().union(*(proof.results for proof in proofs))) > 1:
                 self._state.likely_lines |= {
                     name: slips[0].locations for name in failures(outcomes) if after[name].passed
                 }
@@ -283,9 +287,9 @@ class FaultFinder:
     def _quick_outcomes(self, part: str) -> Outcomes:
         outcomes = self._state.outcomes.items()
         return {
-            name: each
-            for name, each in outcomes
-            if each.check.part == part and not each.check.is_long and not each.is_grader_error
+            name: outcome
+            for name, outcome in outcomes
+            if outcome.check.part == part and not outcome.check.is_long and not outcome.is_grader_error
         }
 
     def _functions(self, part: str) -> set[str]:
@@ -305,7 +309,7 @@ class FaultFinder:
         """Whether it calls the function that the fault lies in, as far as that part's checks can tell."""
         theirs = self._quick_outcomes(fault.part)
         suspects = self._functions(fault.part).intersection(*(theirs[name].called for name in fault.explains))
-        cleared = {name for each in theirs.values() if each.passed for name in each.called}
+        cleared = {name for other in theirs.values() if other.passed for name in other.called}
         return bool(outcome.called & ((suspects - cleared) or suspects) - self._functions(outcome.check.part))
 
     def _uses_fix(self, outcome: Outcome, fault: Fault) -> bool:

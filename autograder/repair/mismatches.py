@@ -19,7 +19,7 @@ class Mismatch:
 def edition_note(assignment: LoadedAssignment, program: Program) -> str:
     code = re.sub(r"#.*", "", program.sources[0].data.decode(errors="replace"))
     matching = (
-        note for note, patterns in assignment.editions.items() if all(re.search(each, code) for each in patterns)
+        note for note, patterns in assignment.editions.items() if all(re.search(pattern, code) for pattern in patterns)
     )
     return next(matching, "")
 

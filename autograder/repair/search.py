@@ -97,7 +97,9 @@ class PatchSearch:
     def _inputs_gained(self, offers: list[ask.Offer]) -> dict[ask.Offer, float]:
         """Count the failing inputs that each passes. Turning a crash or a wrong shape into numbers is half of one."""
         failed = [outcome for outcome in self._outcomes if outcome.counterexample]
-        cases = [[(each.check, case) for case in self._runner.inputs.usual(each.check) or []] for each in failed]
+        cases = [
+            [(outcome.check, case) for case in self._runner.inputs.usual(outcome.check) or []] for outcome in failed
+        ]
         self._ask(ask.StartRound(None))
         sample, stages = list[Attempt](), list[float]()
         for attempt in [*self._failing, *_in_turns(cases)][: 4 * SAMPLE_SIZE]:

@@ -77,7 +77,7 @@ class Spread(NamedTuple):
     @property
     def histogram(self) -> list[tuple[float, int]]:
         counts = Counter(min(int(BINS * score / (self.maximum or 1)), BINS - 1) for score in self.scores)
-        return [(self.maximum * each / BINS, counts[each]) for each in range(BINS)]
+        return [(self.maximum * index / BINS, counts[index]) for index in range(BINS)]
 
 
 def class_page(
@@ -170,7 +170,7 @@ def _points_lost(grade: Grade) -> dict[tuple[str, str], float]:
     by_an_earlier_fault = {credit.check for credit in grade.credits}
     for check in failed:
         # A part's credit is shared among its checks, by what each lost.
-        before_credit = sum(each.max_score - each.score for each in grade.checks if each.part == check.part)
+        before_credit = sum(other.max_score - other.score for other in grade.checks if other.part == check.part)
         share = (grade.part_maxima[check.part] - grade.points(check.part)) / (before_credit or 1)
         first = by_id.get(check.same_as, failed[0] if check.id in by_an_earlier_fault else check)
         lost[_cause(first)] += share * (check.max_score - check.score)
@@ -196,10 +196,10 @@ def _sides(group: Group, load: Callable[[str], Result]) -> list[tuple[Result, li
     for place, (name, shared) in enumerate(group.lines.items()):
         result, lines = load(name), []
         # Files that only fail alike are shown by the lines that are thought to be at fault.
-        suspects = [each for check in (result.grade.checks if result.grade else []) for each in check.places]
+        suspects = [suspect for check in (result.grade.checks if result.grade else []) for suspect in check.places]
         for index, source in enumerate(result.sources if place < MOST_SIDES else ()):
-            own = [line for each, line in shared if each == index] or [
-                each.line for each in suspects if each.file == source.name
+            own = [line for in_source, line in shared if in_source == index] or [
+                suspect.line for suspect in suspects if suspect.file == source.name
             ]
             lines += listing(source, dict.fromkeys(own, ()), around=1)
         sides.append((result, lines[:300]))

@@ -69,7 +69,7 @@ def _when_shown(credit: Credit, grade: Grade, rubric: Rubric) -> str:
         for check in grade.checks
         if check.hidden and check.part == credit.part
     }
-    return next(each for each in (*WHEN_SHOWN, "visible") if each in own) if credit.hidden and own else "visible"
+    return next(when for when in (*WHEN_SHOWN, "visible") if when in own) if credit.hidden and own else "visible"
 
 
 def _credit_test(credit: Credit, number: str, visibility: str) -> dict[str, Any]:

@@ -152,7 +152,10 @@ class Fixtures:
 
     def _make_own(self, name: str) -> Any:
         function = self._own[name].function
-        arguments = {each: self._request(name) if each == "request" else self.get(each) for each in asked_for(function)}
+        arguments = {
+            fixture: self._request(name) if fixture == "request" else self.get(fixture)
+            for fixture in asked_for(function)
+        }
         if inspect.isgeneratorfunction(function):
             steps = function(**arguments)
             self._cleanup.callback(next, steps, None)

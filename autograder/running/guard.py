@@ -66,7 +66,7 @@ class Guard:
     def _running(self, code: CodeType, caller: str) -> None:
         if not code.co_filename.startswith("<") and self._is_theirs(os.path.abspath(code.co_filename)):
             self.refuse(f"run {os.path.basename(code.co_filename)} outside its confinement. Import it, or use `script`")
-        is_literal = not code.co_names and not any(isinstance(each, CodeType) for each in code.co_consts)
+        is_literal = not code.co_names and not any(isinstance(constant, CodeType) for constant in code.co_consts)
         if not is_literal and (FOLDERS.holds(caller) or (caller in RUNS_TEXT and self._has_read_theirs)):
             self.refuse("use `exec`, or `eval` on anything but a literal, since the text could be the student's")
 

@@ -36,7 +36,7 @@ class Narration:
         if isinstance(request, Call) and request.address[1]:
             arguments = [
                 *map(_brief, request.args),
-                *(f"{name}={_brief(each)}" for name, each in request.kwargs.items()),
+                *(f"{name}={_brief(argument)}" for name, argument in request.kwargs.items()),
             ]
             self._last = f"The last call was {request.address[1][-1]}({', '.join(arguments):.400})."
         elif isinstance(request, RunScript):

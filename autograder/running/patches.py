@@ -69,8 +69,8 @@ def seeds_noted(calls: list[tuple[str, tuple[Any, ...]]]) -> Iterator[None]:
     modules = [(sys.modules[module], name) for module, name in seeders if module in sys.modules]
     with replaced(
         [
-            (each, name, functools.partial(noting, f"{each.__name__}:{name}", getattr(each, name)))
-            for each, name in modules
+            (module, name, functools.partial(noting, f"{module.__name__}:{name}", getattr(module, name)))
+            for module, name in modules
         ]
     ):
         yield

@@ -92,7 +92,7 @@ class Runner:
                         break
         if any(trial.reference and trial.reference.has_learned for trial in trials):
             self._replies.put(check.id, self._replies.known[check.id])
-        lost = len(rows) + sum(1 - _credit(each.failure) for each in found)
+        lost = len(rows) + sum(1 - _credit(counterexample.failure) for counterexample in found)
         connections = [trial.student.connection for trial in trials if trial.student.connection]
         halts = [connection.fatal for connection in connections if isinstance(connection.fatal, Halted)]
         return Outcome(

@@ -148,7 +148,9 @@ class Surroundings:
         give = functools.partial(self._stage.folder.handed_over, scratch=scratch)
         request = msgspec.structs.replace(request, args=tuple(map(give, request.args)))
         if isinstance(request, Call):
-            return msgspec.structs.replace(request, kwargs={name: give(each) for name, each in request.kwargs.items()})
+            return msgspec.structs.replace(
+                request, kwargs={name: give(argument) for name, argument in request.kwargs.items()}
+            )
         return request
 
     def _import_check(self) -> list[ModuleType]:
@@ -191,7 +193,7 @@ class Surroundings:
         def run_path(path: Any, init_globals: object = None, run_name: str = "<run_path>") -> Any:
             file = self._stage.file_at(path) or self._guard.refuse(f"run {path}, which students don't hand in")
             module = self._student.request(Import(module_name(file), run_name))
-            names = next(each.names for each in self._stage.files if each.file == file)
+            names = next(wanted.names for wanted in self._stage.files if wanted.file == file)
             return {name: getattr(module, name) for name in names if hasattr(module, name)}
 
         def spec_at(name: str, location: Any = None, **options: Any) -> ModuleSpec | None:

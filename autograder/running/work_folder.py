@@ -49,7 +49,9 @@ class WorkFolder:
             for name in self._usual.keys() - self.authors.keys():
                 (self.path / name).unlink(missing_ok=True)
             own = {
-                each.name: each.data for each in (*program.sources, *program.extras) if each.name not in self.authors
+                source.name: source.data
+                for source in (*program.sources, *program.extras)
+                if source.name not in self.authors
             }
             self._program, self._usual = program, {**self.authors, **own}
             for name, data in own.items():
@@ -71,10 +73,10 @@ class WorkFolder:
         is_folder = (self.path / name).is_dir() and (
             "/" in str(argument) or isinstance(argument, Path) or name != "tests"
         )
-        for each in (each for each in self.authors if each.startswith(f"{name}/")) if is_folder else [name]:
-            if each in self.authors and not each.endswith(CODE) and not (scratch / each).exists():
-                put_file(self.path / each, scratch / each)
-                self._handed.setdefault(scratch, {})[each] = (0, self.authors[each].stat().st_size)
+        for path in (path for path in self.authors if path.startswith(f"{name}/")) if is_folder else [name]:
+            if path in self.authors and not path.endswith(CODE) and not (scratch / path).exists():
+                put_file(self.path / path, scratch / path)
+                self._handed.setdefault(scratch, {})[path] = (0, self.authors[path].stat().st_size)
         return type(argument)(os.path.relpath(argument)) if os.path.isabs(argument) else argument
 
     def send(self, scratch: Path) -> None:
@@ -86,7 +88,7 @@ class WorkFolder:
             is_usual = (
                 stamp[0] == 0 and name in self._usual
                 if stamp
-                else any(each.startswith(f"{name}/") for each in self._usual)
+                else any(path.startswith(f"{name}/") for path in self._usual)
             )
             if not is_usual and (name not in handed or handed[name] != stamp):
                 _copy(self.path / name, scratch / name)
@@ -119,7 +121,7 @@ class WorkFolder:
         self._handed.clear()
         if self.is_touched:
             now = dict(_stamps(self.path))
-            for name in (name for name in now if not any(f"{each}/".startswith(f"{name}/") for each in self._usual)):
+            for name in (name for name in now if not any(f"{path}/".startswith(f"{name}/") for path in self._usual)):
                 _remove(self.path / name)
             for name, content in self._usual.items():
                 if (now.get(name) or (1, 0))[0]:

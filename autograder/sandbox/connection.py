@@ -111,7 +111,7 @@ class Connection:
     def _pickled(self, request: Request, patches: Patches | None) -> bytes:
         if isinstance(request, Operate):
             if request.name in {*BINARY, "contains"} and not all(
-                isinstance(each, Student) for each in request.operands
+                isinstance(operand, Student) for operand in request.operands
             ):
                 self.mixed_operations.add(request.name)
             return self.values.exchange(request, request.operands, patches)

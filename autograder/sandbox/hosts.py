@@ -197,7 +197,9 @@ class ForkServer(Host):
         process = Process(0, open(requests, "wb"), open(replies, "rb"), tempfile.TemporaryFile())  # noqa: SIM115
         try:
             with self._lock:
-                modules = [each for each in self._assignment.preload if _is_wanted(each, program, self._assignment)]
+                modules = [
+                    module for module in self._assignment.preload if _is_wanted(module, program, self._assignment)
+                ]
                 order = Start(CLOCK_MARGIN * limits.check_seconds + SPARE_SECONDS, limits.memory_mb, modules)
                 answer = self._ask(order, [their_requests, their_replies, process.log.fileno()])
                 started = msgspec.json.decode(answer, type=Started)

@@ -10,7 +10,7 @@ from autograder.errors import Failure
 
 NEVER_RAISED_HERE = (StopIteration, StopAsyncIteration, BaseExceptionGroup, KeyboardInterrupt, GeneratorExit)
 OURS = ("autograder", "hypothesis", "pytest")  # whose exceptions steer a check
-UNNAMED = {f"builtins.{each.__name__}": each for each in (types.GeneratorType, types.FunctionType, types.MethodType)}
+UNNAMED = {f"builtins.{kind.__name__}": kind for kind in (types.GeneratorType, types.FunctionType, types.MethodType)}
 
 
 class _Likeness(type):

@@ -27,7 +27,10 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(operator, f"__{name}__") for name in (*BINARY, *(f"i{name}" for name in ARITHMETIC))},
     **{name: getattr(operator, name) for name in ("neg", "pos", "abs", "invert", "index")},
     **{name: getattr(operator, name) for name in ("contains", "getitem", "setitem", "delitem")},
-    **{each.__name__: each for each in (bool, len, iter, reversed, str, repr, format, hash, int, float, round, dir)},
+    **{
+        function.__name__: function
+        for function in (bool, len, iter, reversed, str, repr, format, hash, int, float, round, dir)
+    },
     "next": lambda iterator: list(itertools.islice(iterator, 1)),  # empty at the end
     "instancecheck": lambda kind, value: isinstance(value, kind),
     "subclasscheck": lambda kind, other: issubclass(other, kind),
@@ -36,7 +39,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 }
 # These are no methods of a proxy.
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{each.__name__: each for each in (setattr, delattr, vars, type)},
+    **{function.__name__: function for function in (setattr, delattr, vars, type)},
     "parameters": _parameters,
     "source": inspect.getsource,
     "keep": lambda value: value,

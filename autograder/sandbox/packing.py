@@ -146,7 +146,7 @@ class ExactPacker(Packer):
     def _built(self, kind: str, pieces: tuple[Any, ...], depth: int) -> Built:
         is_packaging = kind not in ("Counter", "OrderedDict", "defaultdict")
         self._packaging += is_packaging
-        packed = [self._exactly(each, depth) if type(each) is dict else self.pack(each, depth) for each in pieces]
+        packed = [self._exactly(piece, depth) if type(piece) is dict else self.pack(piece, depth) for piece in pieces]
         self._packaging -= is_packaging
         return Built(kind, Items("tuple", packed))
 

@@ -38,7 +38,7 @@ class Student:
 
     def __getattr__(self, name: str) -> Any:
         if name == "__signature__" and callable(self):
-            return inspect.Signature([_parameter(*each) for each in operate(self, "parameters", self)])
+            return inspect.Signature([_parameter(*described) for described in operate(self, "parameters", self)])
         if _is_special(name) and name not in SPECIAL_NAMES:
             raise AttributeError(name)
         if name in self.__named__:
@@ -103,7 +103,7 @@ class ProxyClass(type):
 @functools.lru_cache(1024)
 def proxy_class(name: str, operations: frozenset[str], known: type | None = None) -> type[Student]:
     """`known` is the nearest of its object's classes that the judge has too, which `isinstance` then accepts."""
-    members: dict[str, Any] = {f"__{each}__": _METHODS[each] for each in operations & OPTIONAL}
+    members: dict[str, Any] = {f"__{operation}__": _METHODS[operation] for operation in operations & OPTIONAL}
     members["__doc__"] = property(lambda self: _read(self, "__doc__"))
     if known:
         members["__class__"] = property(lambda self: known)

@@ -49,7 +49,9 @@ class Values:
         known = {id(part): index for index, part in self._shared.parts.items()}
         changes = self._shared.changes()
         inside = [
-            each.values() if isinstance(each, dict) else each for _, each in changes if type(each) in (list, dict)
+            change.values() if isinstance(change, dict) else change
+            for _, change in changes
+            if type(change) in (list, dict)
         ]
         new = self._shared.add_within(itertools.chain(values, *inside), lambda value: _stays(value) or is_lent(value))
         return self._dump(_SharingPickler if known else _Pickler, Exchange(message, new, changes, patches), known)

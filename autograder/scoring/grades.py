@@ -34,9 +34,9 @@ def _for_selection(credit: Credit, results: list[CheckResult], scores: Scores) -
         for result in results
         if result.id in scores.points and (result.part, result.hidden) == (credit.part, credit.hidden)
     ]
-    own = [each for each in own if credit.check in ("", each.id)]
-    lost = sum(each.max_score - scores.points[each.id] for each in own)
-    lost_in_selection = sum(each.max_score - each.score for each in own if each.status != "skipped")
-    if all(each.status != "skipped" for each in own) and own:
+    own = [check for check in own if credit.check in ("", check.id)]
+    lost = sum(check.max_score - scores.points[check.id] for check in own)
+    lost_in_selection = sum(check.max_score - check.score for check in own if check.status != "skipped")
+    if all(check.status != "skipped" for check in own) and own:
         return credit
     return replace(credit, points=round(credit.points * lost_in_selection / lost, 2) if lost else 0.0)

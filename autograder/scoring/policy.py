@@ -41,7 +41,7 @@ def penalty_note(days: int, late: Late) -> str:
 def counted(earlier: Iterable[Attempt], before: datetime, attempts: Attempts) -> list[Attempt]:
     """The attempts that were graded, in order. Those that were refused are found by applying the limit again."""
     graded: list[Attempt] = []
-    for attempt in sorted((each for each in earlier if each.time < before), key=lambda each: each.time):
+    for attempt in sorted((sent for sent in earlier if sent.time < before), key=lambda sent: sent.time):
         if attempt.counts and not comes_back_at(attempt.time, graded, attempts):
             graded.append(attempt)
     return graded

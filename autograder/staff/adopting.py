@@ -34,28 +34,28 @@ def adopt_suite(course: Path, name: str, tests: Path, solution: Path, uploads: S
     if not any(map(IS_TEST.search, suite)):
         raise CannotGrade(f"{tests} has no file of tests, which is one named test*.py or *_test.py.")
     text = _text(
-        path for each, path in suite.items() if IS_TEST.search(each) or (path.suffix == ".py" and tests != solution)
+        path for file, path in suite.items() if IS_TEST.search(file) or (path.suffix == ".py" and tests != solution)
     )
     own = _files(solution, *of_course, *([tests] if solution != tests and tests.is_relative_to(solution) else []))
     if re.search(rf"(from|import) {re.escape(solution.name)}\b", text) and f"{solution.name}.py" not in own:
-        own = {f"{solution.name}/{each}": path for each, path in own.items()}  # the tests import it as a package
+        own = {f"{solution.name}/{file}": path for file, path in own.items()}  # the tests import it as a package
     handed_in = _handed_in(own, text, tests, uploads)
-    code = _text(own[each] for each in handed_in)
+    code = _text(own[file] for file in handed_in)
     beside = (_files(tests.parent, tests, solution, *of_course) if tests.name.lower().startswith("test") else {}) | own
-    beside = {each: path for each, path in beside.items() if each not in handed_in and not IS_TEST.search(each)}
+    beside = {file: path for file, path in beside.items() if file not in handed_in and not IS_TEST.search(file)}
     given = _used_by(code, beside)
-    data = {each: path for each, path in beside.items() if path.suffix not in NO_DATA}  # a test may compute a name
-    private = {each: path for each, path in (data | _used_by(text, beside)).items() if each not in given}
-    private |= {each: own[each] for each in handed_in}
+    data = {file: path for file, path in beside.items() if path.suffix not in NO_DATA}  # a test may compute a name
+    private = {file: path for file, path in (data | _used_by(text, beside)).items() if file not in given}
+    private |= {file: own[file] for file in handed_in}
     private |= {
-        f"tests/{each}": path for each, path in suite.items() if path not in (*private.values(), *given.values())
+        f"tests/{file}": path for file, path in suite.items() if path not in (*private.values(), *given.values())
     }
-    for each in _named_in(text, own):  # such as a write-up, which the solution must have too
-        is_asked_for = each.endswith((".md", ".pdf", ".docx")) or re.search(
-            rf"submitted_files\([^)]*{re.escape(each)}", text
+    for named in _named_in(text, own):  # such as a write-up, which the solution must have too
+        is_asked_for = named.endswith((".md", ".pdf", ".docx")) or re.search(
+            rf"submitted_files\([^)]*{re.escape(named)}", text
         )
-        if each not in handed_in and is_asked_for:
-            private[f"handed_in/{each}"] = private.pop(each, own[each])
+        if named not in handed_in and is_asked_for:
+            private[f"handed_in/{named}"] = private.pop(named, own[named])
     libraries = _libraries(
         text
         + code
@@ -63,8 +63,8 @@ def adopt_suite(course: Path, name: str, tests: Path, solution: Path, uploads: S
             path for path in (*given.values(), *private.values()) if path.suffix == ".py" and path not in suite.values()
         )
     )
-    files = {course / PUBLIC / folder / each: path.read_bytes() for each, path in given.items()}
-    files |= {course / PRIVATE / folder / each: path.read_bytes() for each, path in private.items()}
+    files = {course / PUBLIC / folder / file: path.read_bytes() for file, path in given.items()}
+    files |= {course / PRIVATE / folder / file: path.read_bytes() for file, path in private.items()}
     files[course / PRIVATE / folder / "rubric.toml"] = RUBRIC.format(seed=new_seed()).encode()
     files[course / PUBLIC / folder / "checks" / "__init__.py"] = _definition(handed_in, libraries).encode()
     for path, content in files.items():
@@ -81,7 +81,7 @@ def adopt_suite(course: Path, name: str, tests: Path, solution: Path, uploads: S
 
 def _files(folder: Path, *leaving_out: Path) -> Paths:
     environments = [path.parent for path in folder.glob("*/pyvenv.cfg")]
-    unwanted = [each for each in (*leaving_out, *environments) if not folder.is_relative_to(each)]
+    unwanted = [other for other in (*leaving_out, *environments) if not folder.is_relative_to(other)]
     return {name: path for name, path in paths_under(folder).items() if not any(map(path.is_relative_to, unwanted))}
 
 
@@ -94,13 +94,13 @@ def _text(paths: Iterable[Path]) -> str:
 
 def _handed_in(own: Paths, text: str, tests: Path, uploads: Sequence[str]) -> list[str]:
     code = {name: path for name, path in own.items() if path.suffix in (".py", ".ipynb") and not IS_TEST.search(name)}
-    if unknown := [name for name in uploads if not any(f"/{each}".endswith(f"/{name}") for each in code)]:
+    if unknown := [name for name in uploads if not any(f"/{file}".endswith(f"/{name}") for file in code)]:
         raise CannotGrade(f"The solution has no {unknown[0]}. It has {', '.join(code) or 'no Python file'}.")
     named = [name for name in _named_in(text, code) if not name.endswith("__init__.py")]
     scripts = _text(path for folder in (tests, tests.parent) for path in folder.glob("run_autograder"))
     copied = re.findall(r"submission/([\w/]+\.py)", scripts)
     choices = (
-        [each for each in code if any(f"/{each}".endswith(f"/{name}") for name in uploads)],
+        [file for file in code if any(f"/{file}".endswith(f"/{name}") for name in uploads)],
         [name for name, path in code.items() if name in named and ANY_MARKER.search(path.read_bytes())],
         [name for name in code if name in copied],
         [name for name in named if USUAL_NAME.fullmatch(name)],
@@ -146,7 +146,9 @@ def _used_by(text: str, files: Paths) -> Paths:
 
 def _libraries(code: str) -> list[str]:
     lines = re.findall(r"(?m)^\s*(?:from (\w+)[\w.]* import|import ([\w., ]+))", code)
-    modules = {re.split(r"[. ]", each.strip())[0] for first, several in lines for each in (first or several).split(",")}
+    modules = {
+        re.split(r"[. ]", module.strip())[0] for first, several in lines for module in (first or several).split(",")
+    }
     wanted = modules - sys.stdlib_module_names - importable_names(()) - {"autograder", "tests"}
     installed = packages_distributions() if wanted else {}
     return sorted({installed[module][0] for module in wanted if module in installed})

@@ -139,7 +139,7 @@ def build(assignment: str | None, out: Path, course: Path | None, rubric_file: P
     """Write the Gradescope zip and the student kit."""
     from autograder.staff.build import build_zips
 
-    for loaded, rubric in [(each, each.rubric(rubric_file)) for each in _chosen(course, assignment)]:
+    for loaded, rubric in [(chosen, chosen.rubric(rubric_file)) for chosen in _chosen(course, assignment)]:
         click.echo("\n".join(build_zips(loaded, rubric, out)))
     return 0
 
@@ -163,7 +163,7 @@ def validate(
     from autograder.staff.validate import validate_assignment
 
     problems = []
-    for loaded, rubric in [(each, each.rubric(rubric_file)) for each in _chosen(course, assignment)]:
+    for loaded, rubric in [(chosen, chosen.rubric(rubric_file)) for chosen in _chosen(course, assignment)]:
         problems += validate_assignment(loaded, rubric, mutants)
         if seeds:
             problems += validate_seeds(loaded, rubric, seeds)
@@ -197,4 +197,4 @@ def batch(
 
 def _chosen(folder: Path | None, name: str | None) -> list[LoadedAssignment]:
     course = Course.at(folder)
-    return [course.load(each) for each in ([name] if name else course.folders())]
+    return [course.load(folder) for folder in ([name] if name else course.folders())]

@@ -29,7 +29,7 @@ def find_leak(assignment: LoadedAssignment, rubric: Rubric, kit: dict[str, bytes
 def _secrets(assignment: LoadedAssignment, rubric: Rubric) -> Iterator[tuple[str, str]]:
     texts = {file: solution_code(assignment.private_dir / file.path) for file in assignment.files}
     solution, given = "\n".join(texts.values()), _squeezed(assignment.blank)
-    unmarked = [text for each, text in texts.items() if not each.is_marked]
+    unmarked = [text for file, text in texts.items() if not file.is_marked]
     for region in (*map(written_in, REGION.finditer(solution)), *unmarked):
         code = [line.partition("  #")[0] for line in region.splitlines() if line.strip()]
         pairs = ["\n".join(pair) for pair in pairwise(code) if len(_squeezed("".join(pair))) >= DISTINCTIVE_PAIR]

@@ -38,7 +38,7 @@ def memory_note(most: int) -> str:
 
 def _in_use(root: psutil.Process) -> int:
     total = 0
-    for process in (each for each in (root, *root.children(recursive=True)) if each.pid != os.getpid()):
+    for process in (member for member in (root, *root.children(recursive=True)) if member.pid != os.getpid()):
         with contextlib.suppress(psutil.Error):
             # Forked workers share most of their pages, which only Linux counts once.
             total += process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss

@@ -56,7 +56,7 @@ def _edits_of(
 ) -> Iterator[Mutant]:
     nodes = [node for node in own_nodes(statement) if isinstance(node, ast.stmt | ast.expr)]
     by_operator = [
-        [(node, each) for node in nodes for each in changes(OPERATORS[name], node, scope)] for name in TELLING
+        [(node, change) for node in nodes for change in changes(OPERATORS[name], node, scope)] for name in TELLING
     ]
     shuffled = [chance.sample(edits, len(edits)) for edits in by_operator]
     for node, change in filter(None, chain.from_iterable(zip_longest(*shuffled))):

@@ -16,7 +16,9 @@ def free_folder(course: Path, name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][\w-]*", name, re.ASCII):
         raise CannotGrade(f"'{name}' can't name an assignment. Use letters, digits and hyphens.")
     folder = name.replace("-", "_")
-    for taken in (course / side / each for side in (PUBLIC, PRIVATE) for each in (folder, name.replace("_", "-"))):
+    for taken in (
+        course / side / spelling for side in (PUBLIC, PRIVATE) for spelling in (folder, name.replace("_", "-"))
+    ):
         if taken.exists():
             raise CannotGrade(f"{taken} exists already.")
     return folder

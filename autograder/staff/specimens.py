@@ -42,7 +42,7 @@ class Specimens:
                 (one, other, with_mistakes(self._assignment, one, other))
                 for one, other in chance.sample(pool, len(pool))
             )
-            for one, other, source in islice((each for each in both if each[2]), count):
+            for one, other, source in islice((pair for pair in both if pair[2]), count):
                 found[one.id, other.id] = Task(self.reference.with_files(source or {}), self.quick)
         return found
 

@@ -81,7 +81,7 @@ def _what_mutants_show(mutants: list[Mutant], specimens: Specimens, grades: dict
     yield f"The checks catch {len(mutants) - len(living)} of {len(mutants)} small edits of the solution."
     yield from (f"Keeps full marks: {mutant}" for mutant in living)
     for check in specimens.checks:
-        if check.id in paid and not check.is_long and not any(check.id in each for each in caught.values()):
+        if check.id in paid and not check.is_long and not any(check.id in caught_by for caught_by in caught.values()):
             yield f"Catches nothing: {check.id} ({check.file.path.name}, line {check.line})"
 
 
@@ -121,13 +121,13 @@ def _unfair_scores(
             for key in stubs
             if key[1] == BLANK and mistake.part in {check.part for check in grades[key].selected}
         ]
-        least = min((each.part_scores[mistake.part] for each in blanks), default=0)
+        least = min((grade.part_scores[mistake.part] for grade in blanks), default=0)
         full = grades[REFERENCE].part_scores[mistake.part]
         if not least <= grade.part_scores[mistake.part] < full:
             yield f"{mistake.id} gets {grade.part_scores[mistake.part]:g} of {full:g}, and a blank gets {least:g}"
     for pair in pairs:
         if quick_score(pair) > min(map(quick_score, pair)):
-            alone = " and ".join(f"{quick_score(each):g}" for each in pair)
+            alone = " and ".join(f"{quick_score(grade):g}" for grade in pair)
             yield f"{' and '.join(pair)} together get {quick_score(pair):g}, but alone get {alone}"
     for function, body in stubs if not any(check.file.is_suite for check in specimens.checks) else ():
         blank, stub = grades[function, BLANK], grades[function, body]

@@ -36,22 +36,22 @@ def from_download(files: list[Entry]) -> tuple[list[Received], list[Entry]]:
     readers: tuple[Callable[[list[Entry]], list[Named | None]], ...] = (_moodle, _blackboard, _canvas)
     for read in readers:
         named = read(files)
-        others = [file for file, each in zip(files, named, strict=True) if each is None]
+        others = [file for file, parsed in zip(files, named, strict=True) if parsed is None]
         tops = {file.path.parts[0] for file in files}
         if 2 * len({file.path.parts[0] for file in others}) <= len(tops) and len(others) < len(files):
-            return _latest_attempts([each for each in named if each]), others
+            return _latest_attempts([parsed for parsed in named if parsed]), others
     return [], files
 
 
 def _latest_attempts(named: list[Named]) -> list[Received]:
     by_student = defaultdict(list)
-    for each in named:
-        by_student[each.key].append(each)
+    for parsed in named:
+        by_student[parsed.key].append(parsed)
     received = []
     for own in by_student.values():
-        own.sort(key=lambda each: (each.submission.submitted or datetime.min, each.submission.file_id))
+        own.sort(key=lambda sent: (sent.submission.submitted or datetime.min, sent.submission.file_id))
         latest = own[-1].submission
-        files = [each.file for each in own if each.file and each.submission.submitted == latest.submitted]
+        files = [sent.file for sent in own if sent.file and sent.submission.submitted == latest.submitted]
         received.append((latest, _without_copy_numbers(files) if latest.file_id else files))
     return received
 
@@ -83,9 +83,9 @@ def _canvas(files: list[Entry]) -> list[Named | None]:
         submission = Submission(name, [person], is_marked_late=bool(match["late"]), file_id=number)
         found.append(Named(user or sender, submission, _renamed(file, match["name"] or match["typed"])))
     # Names such as ann_2027_01_hw.py fit too. In Canvas's, a user has one name, and a file's id is its own.
-    named = [each for each in found if each]
-    numbers = [each.submission.file_id for each in named if each.submission.file_id]
-    is_canvas = len({each.submission.name for each in named}) == len({each.key for each in named})
+    named = [parsed for parsed in found if parsed]
+    numbers = [parsed.submission.file_id for parsed in named if parsed.submission.file_id]
+    is_canvas = len({parsed.submission.name for parsed in named}) == len({parsed.key for parsed in named})
     return found if is_canvas and len(set(numbers)) == len(numbers) else [None] * len(files)
 
 

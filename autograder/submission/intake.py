@@ -79,27 +79,29 @@ def _wanted(assignment: LoadedAssignment) -> list[Wanted]:
 def _gather(assignment: LoadedAssignment, files: list[Entry]) -> Upload:
     """A file that is missing costs only the checks that need it, as long as another is there."""
     wanted, sources, notes, folders = _wanted(assignment), list[Source](), list[str](), list[PurePosixPath]()
-    others = [*(each.upload for each in wanted), *assignment.given_modules]
+    others = [*(file.upload for file in wanted), *assignment.given_modules]
     if len(wanted) > 1:
         files = _with_zips_opened(files)
-    for each in wanted:
-        own = [file for file in files if each.is_only or _could_be(each, file, others)]
+    for expected in wanted:
+        own = [file for file in files if expected.is_only or _could_be(expected, file, others)]
         try:
-            best, found, note, files_seen = _choose(each, own)
+            best, found, note, files_seen = _choose(expected, own)
         except Refusal as refusal:
-            if each.is_only:
+            if expected.is_only:
                 raise
-            notes.append(str(refusal) if _named_ones(each, own) else f"Your upload has no {each.upload}.")
+            notes.append(str(refusal) if _named_ones(expected, own) else f"Your upload has no {expected.upload}.")
             continue
-        files = files_seen if each.is_only else files
+        files = files_seen if expected.is_only else files
         sources, notes = sources + found, notes + note
-        depth = each.upload.count("/")
+        depth = expected.upload.count("/")
         folders.append(
-            best.parents[depth] if _shared_ending(best.parent, each.upload.rpartition("/")[0]) >= depth else best.parent
+            best.parents[depth]
+            if _shared_ending(best.parent, expected.upload.rpartition("/")[0]) >= depth
+            else best.parent
         )
         files = [file for file in files if file.path != best]
     if not sources:
-        raise Refusal(_why_nothing(" or ".join(each.upload for each in wanted), files))
+        raise Refusal(_why_nothing(" or ".join(file.upload for file in wanted), files))
     if sum(len(source.data) for source in sources) > MAX_CODE:
         raise Refusal(f"Your code is too large: the limit is {MAX_CODE // MB} MB in all.")
     return Upload(
@@ -215,7 +217,7 @@ def _with_helpers(
     for name in (*NOT_THE_STUDENTS, *assignment.support):
         beside.pop(name, None)
     beside = {
-        name: [each for each in found if str(each.path.relative_to(folder)) not in ours]
+        name: [entry for entry in found if str(entry.path.relative_to(folder)) not in ours]
         for name, found in beside.items()
     }
     sources, size = list(own), sum(len(source.data) for source in own)

@@ -57,20 +57,26 @@ def read_metadata(path: Path) -> Metadata:
     file = msgspec.json.decode(path.read_bytes(), type=_File, strict=False)
     usual = file.assignment.due_date if file.assignment else None
     own = [(user.assignment and user.assignment.due_date) or usual for user in file.users]
-    previous = sorted(file.previous_submissions or [], key=lambda each: each.submission_time)
-    uncounted = {time for each in previous for time in ledger_in(each.results).uncounted}
-    uncounted |= {each.submission_time for each in previous if ledger_in(each.results).stopped or each.autograder_error}
-    previous = [each for each in previous if each.submission_time < file.created_at]
-    ledgers = [ledger_in(each.results) for each in previous]
+    previous = sorted(file.previous_submissions or [], key=lambda upload: upload.submission_time)
+    uncounted = {time for upload in previous for time in ledger_in(upload.results).uncounted}
+    uncounted |= {
+        upload.submission_time for upload in previous if ledger_in(upload.results).stopped or upload.autograder_error
+    }
+    previous = [upload for upload in previous if upload.submission_time < file.created_at]
+    ledgers = [ledger_in(upload.results) for upload in previous]
     maxima = {time: most for ledger in ledgers for time, most in ledger.maxima}
     foreign = {time for ledger in ledgers for time in ledger.foreign}
     earlier = []
-    for each in previous:
-        time, tests = each.submission_time, tests_in(each.results)
-        counts = each.score is not None and time not in uncounted
+    for upload in previous:
+        time, tests = upload.submission_time, tests_in(upload.results)
+        counts = upload.score is not None and time not in uncounted
         earlier.append(
             Attempt(
-                time, each.score or 0.0, counts, tests.maximum or maxima.get(time), tests.is_foreign or time in foreign
+                time,
+                upload.score or 0.0,
+                counts,
+                tests.maximum or maxima.get(time),
+                tests.is_foreign or time in foreign,
             )
         )
     last = previous[-1] if previous else None

@@ -24,7 +24,7 @@ class Source(msgspec.Struct, frozen=True):
         """Such as "line 12", or "cell 3, line 2"."""
         if not self.cells:
             return f"line {number}"
-        first, cell = self.cells[max(bisect_right(self.cells, number, key=lambda each: each[0]) - 1, 0)]
+        first, cell = self.cells[max(bisect_right(self.cells, number, key=lambda start: start[0]) - 1, 0)]
         return f"cell {cell}, line {number - first + 1}"
 
 

@@ -146,7 +146,7 @@ APPROACHES = [
     *[Approach(position, 0.063, 0.065, [1.0, 2.0, 3.0], 0.003, 0.0025) for position in (-0.52, -0.5)],
 ]
 
-UNLIMITED = [APPROACHES[0], *(each for each in APPROACHES if each.max_speed is None)]
+UNLIMITED = [APPROACHES[0], *(approach for approach in APPROACHES if approach.max_speed is None)]
 NONE_SAFE, TWO_SAFE = (Approach(-0.52, speed, 0.065, [1.0, 2.0, 3.0]) for speed in (0.068, 0.0645))
 
 
@@ -220,7 +220,7 @@ def _has_floor_in_values(student: Student, rng: Generator) -> bool:
         return [policy.get(state) for state in range(10, 10 + len(offers))]
 
     level = float(rng.uniform(2e7, 9e7))
-    gains, losses = (goes_on([each - 1000, each + 1000, 1000], each) for each in (level, -level))
+    gains, losses = (goes_on([start - 1000, start + 1000, 1000], start) for start in (level, -level))
     # Code that takes a loss for a gain passes up the last offer, or has the first two the wrong way round.
     return gains == [1, 0, 1] and losses in ([1, 1, 0], [0, 0, 0])
 

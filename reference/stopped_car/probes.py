@@ -32,7 +32,7 @@ def _method(name: str, piece: int | None = None) -> Probe:
         args = [case.x] if name == "get_action_probabilities" else [case.state, case.action]
         result, theta = expect_items(drivers.call_method(student, case.theta, name, *args), 2, name)
         pieces = result if name == "gradient_logprob" and isinstance(result, tuple | list) else [result]
-        return [number for each in (*(pieces if piece is None else [pieces[piece]]), theta) for number in _flat(each)]
+        return [number for array in (*(pieces if piece is None else [pieces[piece]]), theta) for number in _flat(array)]
 
     return Probe(observe)
 

@@ -101,7 +101,7 @@ def main(seed: int) -> None:
     print("Both agents start from the same seed, rolling down the left slope.")
     studies = [study(limit, seed) for limit in LIMITS]
     for phase, title in enumerate((f"{TRAINING_EPISODES} training episodes", f"{EVALUATION_EPISODES} greedy episodes")):
-        limited, free = (measures(each[phase]) for each in studies)
+        limited, free = (measures(study[phase]) for study in studies)
         print(f"\n{title + ', with max_speed':<50}{LIMITS[0]:>8g}{LIMITS[1]:>8g}")
         for measure in limited:
             print(f"  {measure:<48}{limited[measure]:>8g}{free[measure]:>8g}")

@@ -69,11 +69,13 @@ def values_option(name: str, kind: "click.ParamType[Any]", default: str) -> Any:
 def main(order: list[int], alpha: list[float], gamma: list[float], count: int) -> None:
     settings = list(dict.fromkeys(itertools.starmap(Hyperparameters, itertools.product(order, alpha, gamma))))
     with ProcessPoolExecutor() as pool:
-        runs = pool.map(one_lifetime, [each for each in settings for _ in range(count)], itertools.cycle(range(count)))
+        runs = pool.map(
+            one_lifetime, [setting for setting in settings for _ in range(count)], itertools.cycle(range(count))
+        )
         results = list(tqdm(runs, total=len(settings) * count, unit="lifetime"))
     curves = {}
     for setting, own in zip(settings, itertools.batched(results, count), strict=True):
-        if problems := [each for each in own if isinstance(each, str)]:
+        if problems := [result for result in own if isinstance(result, str)]:
             print(f"{setting}: {problems[0]}")
         else:
             curves[setting] = np.array(own)

@@ -156,4 +156,6 @@ TALLIES_STOP = """
 def test_a_bug_that_needs_size_or_time_to_show_costs_points(assignment, old, new, part, grade):
     result = grade(assignment, edited(solution(assignment), old, new), part)
     assert result.part_scores[part] < assignment.rubric().points[part]
-    assert ("self.actions was changed" in "".join(each.feedback() for each in result.checks)) == ("self.actions" in new)
+    assert ("self.actions was changed" in "".join(check.feedback() for check in result.checks)) == (
+        "self.actions" in new
+    )

@@ -60,7 +60,11 @@ def compile_upload(request: Compile, handed_in: Sequence[str]) -> Compilation:
         digest=_digest(list(trees.values())) if request.is_first else "",
         names=tuple(
             dict.fromkeys(
-                name for each in listed if isinstance(each, list) for code, _, _ in each for name in code.co_names
+                name
+                for in_file in listed
+                if isinstance(in_file, list)
+                for code, _, _ in in_file
+                for name in code.co_names
             )
         ),
         statements=tuple(compiled.places),
@@ -101,9 +105,11 @@ def _digest(trees: list[ast.Module]) -> str:
     digest = hashlib.sha256()
     for tree in trees:
         statements = [
-            each for each in walk(tree) if not isinstance(each, ast.Pass | ast.Import | ast.ImportFrom | ast.alias)
+            node for node in walk(tree) if not isinstance(node, ast.Pass | ast.Import | ast.ImportFrom | ast.alias)
         ]
-        inner_functions = [each.name for node in tree.body for each in walk(node) if isinstance(each, ast.FunctionDef)]
+        inner_functions = [
+            inner.name for node in tree.body for inner in walk(node) if isinstance(inner, ast.FunctionDef)
+        ]
         digest.update(repr(shape(iter(statements), {*bound_names(tree), *inner_functions})).encode(errors="replace"))
     return digest.hexdigest()
 

@@ -89,7 +89,7 @@ def summary(error: BaseException) -> str:
 
 
 def lineage(kind: type) -> tuple[str, ...]:
-    names = [f"{each.__module__}.{each.__name__}" for each in kind.__mro__ if each not in (object, BaseException)]
+    names = [f"{base.__module__}.{base.__name__}" for base in kind.__mro__ if base not in (object, BaseException)]
     return tuple(NOT_IN_A_NAME.sub("_", name)[:200] for name in names[:10])
 
 

@@ -32,7 +32,11 @@ class Editable:
             min([function.lineno, *(decorator.lineno for decorator in function.decorator_list)]),
             (function.end_lineno or 0) + 1,
         )
-        inside = [each for each in live if each.__code__.co_filename == file and each.__code__.co_firstlineno in span]
+        inside = [
+            candidate
+            for candidate in live
+            if candidate.__code__.co_filename == file and candidate.__code__.co_firstlineno in span
+        ]
         self._live = [(own, own.__code__) for own in inside if not own.__code__.co_name.startswith("<")]
         # Inside its class, so that `super()` and private names mean what they did.
         holder = ast.copy_location(ast.ClassDef(owner.name, [], [], [function], [], []), owner) if owner else function
@@ -51,7 +55,9 @@ class Editable:
         else:  # which may have been loaded before anyone was watching
             defined = {node for _, owner, function in functions_in(self._tree) for node in (owner, *walk(function))}
             statements = [
-                each for each in ran or statements if each not in defined and self.file in self._modules.run_again
+                statement
+                for statement in ran or statements
+                if statement not in defined and self.file in self._modules.run_again
             ]
         if not statements:
             return False
@@ -98,7 +104,7 @@ class Editable:
 
 def live_functions(files: Collection[str]) -> list[FunctionType]:
     gc.collect()  # a failed call leaves inner functions behind, whose closures most edits would not fit
-    return [each for each in gc.get_objects() if type(each) is FunctionType and each.__code__.co_filename in files]
+    return [value for value in gc.get_objects() if type(value) is FunctionType and value.__code__.co_filename in files]
 
 
 def _named_code(code: CodeType) -> dict[str, CodeType]:

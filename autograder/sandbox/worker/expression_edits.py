@@ -98,7 +98,7 @@ def other_attribute(node: Any, scope: Scope) -> Edits:
 
 def one_piece(node: Any, scope: Scope) -> Edits:
     if isinstance(node, ast.expr) and not is_target(node):
-        yield from (each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr))
+        yield from (child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr))
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
             yield node.func.value
 
@@ -258,7 +258,7 @@ def _is_unbracketed(node: ast.AST, parent: ast.AST) -> bool:
         and {type(node.op), type(parent.op)} <= SYMBOLS.keys()
     ):
         return False
-    inner, outer = (PRECEDENCE[SYMBOLS[type(each.op)]] for each in (node, parent))
+    inner, outer = (PRECEDENCE[SYMBOLS[type(operation.op)]] for operation in (node, parent))
     return inner > outer or (inner == outer < PRECEDENCE["**"] and node is parent.left)
 
 

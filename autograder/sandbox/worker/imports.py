@@ -21,7 +21,7 @@ class OnlyAllowed:
     def install(self) -> None:
         finders: list[Any] = sys.meta_path
         # Other finders belong to editable installs.
-        finders[:] = [each for each in finders if getattr(each, "__name__", "").endswith("Importer")] + [self]
+        finders[:] = [finder for finder in finders if getattr(finder, "__name__", "").endswith("Importer")] + [self]
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if path is not None or self._looking_up:

@@ -62,7 +62,7 @@ class Modules:
         self._unreadable = compiled.with_syntax_errors
         self.unbound, self.raised, self.run_again = {}, [], set()
         finders: list[Any] = sys.meta_path
-        finders[:] = [self, *(each for each in finders if each is not self)]
+        finders[:] = [self, *(finder for finder in finders if finder is not self)]
 
     def unload(self, names: list[str]) -> None:
         for name in names:
@@ -128,9 +128,9 @@ class Modules:
         if not inside:
             return None
         is_expected = inside[0] in self._homework.files or inside[0] in self._given
-        others = (each for each in sys.meta_path if each is not cast(Any, self))
+        others = (finder for finder in sys.meta_path if finder is not cast(Any, self))
         is_in_library = "." in name and name.rpartition(".")[0] not in self._loaded
-        if not is_expected and (is_in_library or any(each.find_spec(name, path) for each in others)):
+        if not is_expected and (is_in_library or any(finder.find_spec(name, path) for finder in others)):
             return None
         is_package = inside[0] != f"{stem}.py"
         origin = f"{stem}/__init__.py" if is_package else inside[0]
@@ -180,7 +180,11 @@ class Modules:
                 lines = (at for frame, at in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == file)
                 cause = file, next(lines, 0) or 0, summary(error)
                 self.raised.append((file, line, cause[2]))
-            self.unbound |= {each.argval: cause for each in dis.get_instructions(code) if each.opname == "STORE_NAME"}
+            self.unbound |= {
+                instruction.argval: cause
+                for instruction in dis.get_instructions(code)
+                if instruction.opname == "STORE_NAME"
+            }
         if self._meter.exceeded:
             raise OutOfSteps
 

@@ -78,8 +78,8 @@ def changes(operator: Operator, node: ast.AST, scope: Scope) -> Iterator[Change]
 
 def _line_of_its_value(node: ast.AST, new: ast.AST, scope: Scope) -> int:
     """An edit that drops a variable's only use shows that the line which sets it is wrong. Otherwise this is 0."""
-    if not isinstance(node, ast.Name) or is_target(node) or any(each is node for each in walk(new)):
+    if not isinstance(node, ast.Name) or is_target(node) or any(inner is node for inner in walk(new)):
         return 0
-    others = [each for each in scope.parents if isinstance(each, ast.Name) and each.id == node.id and each is not node]
+    others = [use for use in scope.parents if isinstance(use, ast.Name) and use.id == node.id and use is not node]
     is_set_once = len(others) == 1 and is_target(others[0]) and isinstance(scope.parents[others[0]], ast.Assign)
     return others[0].lineno if is_set_once and node.id not in scope.parameters else 0

@@ -54,7 +54,7 @@ def _drop_ipython(lines: list[bytes], index: int) -> bool:
     if timed := TIMED.fullmatch(lines[index]):
         lines[index] = timed[1] + timed[2]
     elif magic := FOR_IPYTHON.fullmatch(lines[index]):
-        last = next((each for each in range(index, len(lines)) if not lines[each].endswith(b"\\")), index)
+        last = next((later for later in range(index, len(lines)) if not lines[later].endswith(b"\\")), index)
         lines[index : last + 1] = [magic[1] + b"pass"] + [b""] * (last - index)
     return bool(timed or magic)
 

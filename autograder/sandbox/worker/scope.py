@@ -78,19 +78,19 @@ class Scope:
     def block_of(self, statement: ast.stmt) -> list[Any]:
         """Return it and its neighbours, without those that are incidental."""
         _, block = self._field_of(statement)
-        return [each for each in block if each in self.parents]
+        return [neighbour for neighbour in block if neighbour in self.parents]
 
     def replacing(self, node: Any, *new: Any, line: int = 0, removing: ast.stmt | None = None) -> Change:
         """Return the change that puts the new nodes in its place."""
         if is_target(node):
             new = (copy.copy(new[0]),)
             new[0].ctx = ast.Store()
-        for each in new:
-            if not hasattr(each, "lineno"):
-                ast.fix_missing_locations(ast.copy_location(each, node))
+        for replacement in new:
+            if not hasattr(replacement, "lineno"):
+                ast.fix_missing_locations(ast.copy_location(replacement, node))
         field, old = self._field_of(node)
         if isinstance(old, list):
-            value = [item for each in old if each is not removing for item in (new if each is node else [each])]
+            value = [item for child in old if child is not removing for item in (new if child is node else [child])]
         else:
             [value] = new
         return Change(self.parents[node], field, value, new[-1], line or node.lineno)
@@ -151,7 +151,7 @@ def top_level_bindings(tree: ast.Module) -> Iterator[str]:
         else:
             yield from bound_names(node)
             yield from (
-                (each.asname or each.name).partition(".")[0] for each in walk(node) if isinstance(each, ast.alias)
+                (alias.asname or alias.name).partition(".")[0] for alias in walk(node) if isinstance(alias, ast.alias)
             )
 
 

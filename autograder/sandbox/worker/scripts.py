@@ -27,7 +27,7 @@ class _Output(io.BytesIO):
 
 def run_script(request: RunScript, modules: Modules, texts: dict[str, bytes]) -> tuple[str, str, int, Any]:
     raw = _Output(), _Output()
-    out, err = (io.TextIOWrapper(each, "utf-8", "backslashreplace", "\n", write_through=True) for each in raw)
+    out, err = (io.TextIOWrapper(stream, "utf-8", "backslashreplace", "\n", write_through=True) for stream in raw)
     given = io.TextIOWrapper(io.BytesIO(request.stdin.encode(errors="surrogateescape")), "utf-8", "surrogateescape")
     status, crash = 0, None
     with replaced(

@@ -79,7 +79,7 @@ class Server:
     def describe(self, error: BaseException, request: object) -> wire.Raised:
         raised = describe(error, self.texts, self.modules.unbound, expects_abstract=self.homework.expects_abstract)
         if isinstance(request, ask.Exchange):
-            names = ["args", *vars(error), *(each for each in ("code", "errno") if hasattr(type(error), each))]
+            names = ["args", *vars(error), *(extra for extra in ("code", "errno") if hasattr(type(error), extra))]
             try:
                 raised.value = self.keeper.exactly({name: getattr(error, name) for name in names})
             except Exception:  # students' objects can do anything

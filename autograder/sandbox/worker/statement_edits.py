@@ -44,7 +44,7 @@ def dedented(node: Any, scope: Scope) -> Edits:
         block = scope.block_of(node)
         if isinstance(parent, ast.stmt) and len(block) > 1 and node is block[-1]:
             field = next(name for name, value in ast.iter_fields(parent) if isinstance(value, list) and node in value)
-            rest = [each for each in getattr(parent, field) if each is not node]
+            rest = [statement for statement in getattr(parent, field) if statement is not node]
             yield scope.replacing(parent, copy_with(parent, **{field: rest}), node, line=node.lineno)
 
 
@@ -59,7 +59,7 @@ def indented(node: Any, scope: Scope) -> Edits:
 
 def variables_exchanged(node: Any, scope: Scope) -> Edits:
     if isinstance(node, ast.stmt):
-        variables = [each for each in own_nodes(node) if dotted(each) in scope.names]
+        variables = [inner for inner in own_nodes(node) if dotted(inner) in scope.names]
         for first, second in combinations(variables, 2):
             if dotted(first) != dotted(second):
                 yield scope.replacing(node, _exchanged(node, first, second), line=first.lineno)
@@ -69,10 +69,10 @@ def forgotten_update(node: Any, scope: Scope) -> Edits:
     """A loop reads a variable and never brings it up to date, as a best so far or the last sweep's values."""
     if not isinstance(node, ast.For | ast.While):
         return
-    names = [each for each in walk(node) if isinstance(each, ast.Name) and each.id in scope.names]
+    names = [inner for inner in walk(node) if isinstance(inner, ast.Name) and inner.id in scope.names]
     fresh = dict.fromkeys(name.id for name in names if is_target(name))
     stale = dict.fromkeys(name.id for name in names if name.id not in fresh and name.id not in scope.parameters)
-    for holder in (each for each in walk(node) if isinstance(each, ast.For | ast.While | ast.If)):
+    for holder in (inner for inner in walk(node) if isinstance(inner, ast.For | ast.While | ast.If)):
         for last in [
             statement for statement in holder.body if statement in scope.parents and not hasattr(statement, "body")
         ][-1:]:
@@ -102,12 +102,12 @@ def last_return(node: Any, scope: Scope) -> Edits:
 def printed_for_returned(node: Any, scope: Scope) -> Edits:
     """Only in a function that returns nothing, so that a print for debugging changes no score."""
     nodes = list(ast.walk(scope.function)) if _is_last(node, scope) else []
-    if any(isinstance(each, ast.Return) and each.value for each in nodes):
+    if any(isinstance(inner, ast.Return) and inner.value for inner in nodes):
         return
     body = copy.deepcopy(scope.function.body) if any(map(_is_print, nodes)) else []
-    prints: list[Any] = [each for statement in body for each in ast.walk(statement) if _is_print(each)]
-    for each in prints:
-        each.__class__, each.value = ast.Return, each.value.args[-1]
+    prints: list[Any] = [inner for statement in body for inner in ast.walk(statement) if _is_print(inner)]
+    for printing in prints:
+        printing.__class__, printing.value = ast.Return, printing.value.args[-1]
     if prints:
         yield Change(scope.function, "body", body, prints[0], prints[0].lineno)
 
@@ -134,12 +134,12 @@ def unknown_name(node: Any, scope: Scope) -> Edits:
     """It is a variable's old name in every place, or was never given its start."""
     if not isinstance(node, ast.Name) or node.id not in scope.unknown or not isinstance(scope.function, Function):
         return
-    if node is not next(each for each in scope.parents if isinstance(each, ast.Name) and each.id == node.id):
+    if node is not next(use for use in scope.parents if isinstance(use, ast.Name) and use.id == node.id):
         return
     for name in (name for name in scope.names if name.isidentifier()):
         body = copy.deepcopy(scope.function.body)
-        for each in (each for statement in body for each in ast.walk(statement) if dotted(each) == node.id):
-            vars(each)["id"] = name
+        for use in (use for statement in body for use in ast.walk(statement) if dotted(use) == node.id):
+            vars(use)["id"] = name
         yield Change(scope.function, "body", body, ast.Name(name), node.lineno)
     start = ast.Assign([ast.Name(node.id, ast.Store())], build("[]"))
     yield scope.replacing(first := scope.statements[0], start, first, line=node.lineno)
@@ -181,7 +181,7 @@ def _is_last(node: ast.AST, scope: Scope) -> bool:
 
 
 def _last_line(node: ast.stmt) -> int:
-    return max(each.lineno for each in walk(node) if isinstance(each, ast.stmt))
+    return max(inner.lineno for inner in walk(node) if isinstance(inner, ast.stmt))
 
 
 def _is_print(node: Any) -> bool:

@@ -104,8 +104,8 @@ class Meter:
             node for node in ast.walk(parse(texts[frame.f_code.co_filename])) if isinstance(node, ast.For | ast.While)
         ]
         around = [loop for loop in loops if loop.lineno <= min(lines) and max(lines) <= (loop.end_lineno or 0)]
-        around = [each for each in around if isinstance(each, ast.While)] or around
-        stack = [*self._traced[-1][: max(depth, 1) - 1], (frame, max((each.lineno for each in around), default=line))]
+        around = [loop for loop in around if isinstance(loop, ast.While)] or around
+        stack = [*self._traced[-1][: max(depth, 1) - 1], (frame, max((loop.lineno for loop in around), default=line))]
         return student_frames(stack, texts)
 
     def _portion(self, charge: int) -> Iterator[bool]:

@@ -71,7 +71,7 @@ def _is_variable(expression: ast.expr) -> bool:
 
 
 def _first_line(function: Function | ast.Lambda) -> int:
-    return min([function.lineno, *(each.lineno for each in getattr(function, "decorator_list", ()))])
+    return min([function.lineno, *(decorator.lineno for decorator in getattr(function, "decorator_list", ()))])
 
 
 def is_bare(function: Function, given: Function | None) -> bool:

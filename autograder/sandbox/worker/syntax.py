@@ -106,9 +106,9 @@ def own_nodes(statement: ast.AST) -> Iterator[Any]:
 def bound_names(node: ast.AST) -> list[str]:
     """Return the parameters and variables that are bound anywhere in it, in the order that they first are."""
     names = [
-        each.arg if isinstance(each, ast.arg) else each.id
-        for each in walk(node)
-        if isinstance(each, ast.arg) or (isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store))
+        inner.arg if isinstance(inner, ast.arg) else inner.id
+        for inner in walk(node)
+        if isinstance(inner, ast.arg) or (isinstance(inner, ast.Name) and isinstance(inner.ctx, ast.Store))
     ]
     return list(dict.fromkeys(names))
 

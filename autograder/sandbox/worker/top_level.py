@@ -28,7 +28,7 @@ def needed_statements(statements: list[ast.stmt], answers: Collection[str], own_
         mentioned = _global_names(node)
         reached = reached_from(mentioned)
         bound = {node.name} if isinstance(node, Definition) else set(bound_names(node))
-        bound |= {name for each in reached & definitions.keys() for name in _declared_global(definitions[each])}
+        bound |= {name for defined in reached & definitions.keys() for name in _declared_global(definitions[defined])}
         # An object that only the statement's own functions use, such as a script's environment, is no answer's.
         shared = {
             name for name in wanted & reached & objects if name in answers or name not in _own(uses, wanted, reached)
@@ -47,14 +47,14 @@ def _own(uses: dict[str, set[str]], wanted: set[str], reached: set[str]) -> set[
 
 def _global_names(node: ast.stmt) -> set[str]:
     if isinstance(node, ast.ClassDef):
-        heading = {each.id for base in node.bases for each in walk(base) if isinstance(each, ast.Name)}
+        heading = {inner.id for base in node.bases for inner in walk(base) if isinstance(inner, ast.Name)}
         return heading.union(*map(_global_names, node.body))
-    names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+    names = {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
     return names - (set(bound_names(node)) - _declared_global(node)) if isinstance(node, Function) else names
 
 
 def _declared_global(node: ast.stmt) -> set[str]:
-    return {name for each in walk(node) if isinstance(each, ast.Global) for name in each.names}
+    return {name for inner in walk(node) if isinstance(inner, ast.Global) for name in inner.names}
 
 
 def _is_constant(statement: ast.stmt) -> bool:

@@ -16,8 +16,8 @@ class MountainCarRubric(Rubric, frozen=True, kw_only=True):
     def statements(self) -> list[str]:
         graded = [all(self.points[part] for part in parts) for parts in (["3b"], ["4a"], ["4c"], ["4c", "5c"])]
         agents = "four agents" if all(graded) else "graded agents"
-        each = in_points(self.points["learning"] / (sum(graded) or 4))
-        return [FEATURE_ORDERS[self.feature_order], f"your {agents} must", f"({each} each)"]
+        worth = in_points(self.points["learning"] / (sum(graded) or 4))
+        return [FEATURE_ORDERS[self.feature_order], f"your {agents} must", f"({worth} each)"]
 
 
 def _methods(agent: str, *others: str) -> tuple[str, ...]:

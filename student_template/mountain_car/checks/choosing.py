@@ -83,7 +83,7 @@ def expect_epsilon_greedy(student: Student, case: Situation) -> None:
                 fail(
                     f"Here a random action is due with probability {chance:.3g}, so action {action} should come up "
                     f"about {due * draws:.0f} times in {draws} calls.\nIt came up {counts[action]} times. "
-                    f"All the counts: { {each: counts[each] for each in actions} }"
+                    f"All the counts: { {chosen: counts[chosen] for chosen in actions} }"
                 )
 
 

@@ -73,7 +73,9 @@ def coefficients(student: Student, case: Point) -> Floats:
     if times > 1:
         found = set(map(tuple, table.tolist()))
         missing = next(
-            each for each in itertools.product(range(case.highest + 1), repeat=len(states)) if each not in found
+            combination
+            for combination in itertools.product(range(case.highest + 1), repeat=len(states))
+            if combination not in found
         )
         advice = " Terms that mix the coordinates count too." if np.count_nonzero(missing) > 1 else ""
         fail(

@@ -130,13 +130,13 @@ def actions_in(policy: Any, model: Model) -> dict[Any, int]:
     """For each state that has actions."""
     if not isinstance(policy, dict):
         fail(f"The policy should be a dict of state: action, but is {show(policy)}.", cause="not a dict")
-    are_values = all(isinstance(each, float) for each in policy.values())
+    are_values = all(isinstance(chosen, float) for chosen in policy.values())
     for state, _ in model:
         if not isinstance(action := policy.get(state), int | float):
             found = f"has {show(action)}" if state in policy else f"is {show(policy)}"
             fail(f"The policy should have an action for state {state}, but {found}.")
         if (state, action) not in model:
-            own = [each for other, each in model if other == state]
+            own = [action for other, action in model if other == state]
             advice = " These look like values, not actions." if are_values else ""
             fail(f"State {state} has the actions {own}, but your policy gives it {show(action)}.{advice}", cause=advice)
     return {state: policy[state] for state, _ in model}
@@ -208,7 +208,7 @@ def _compared_models(student: Student, problem: Problem) -> str:
                 else [f"  discount: expected {show(problem.discount)}, yours {show(discount)}"]
             )
             for pair, outcomes in problem.model.items():
-                ours, theirs = (sorted(map(show, map(tuple, each))) for each in (outcomes, model.get(pair, [])))
+                ours, theirs = (sorted(map(show, map(tuple, side))) for side in (outcomes, model.get(pair, [])))
                 if ours != theirs and len(lines) < 6:
                     lines += [
                         f"  {pair}: expected [{', '.join(ours)}]",

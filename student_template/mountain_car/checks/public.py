@@ -105,7 +105,7 @@ def test_chain(student: Student, left: float, right: float) -> None:
     chosen = tuple(planning.actions_in(policy, model).values())
     best = max(itertools.product(forward, repeat=3), key=earnings)
     if earnings(chosen) < earnings(best) - 0.05:  # the epsilon stop can leave a little
-        state, due, got = next(each for each in zip(states, best, chosen, strict=True) if each[1] != each[2])
+        state, due, got = next(row for row in zip(states, best, chosen, strict=True) if row[1] != row[2])
         fail(
             f"In state {state} the policy should choose action {due}, but chose {got}.\nYour policy {show(policy)} "
             f"earns {earnings(chosen) / 3:.4g} from the average state, and the best one {earnings(best) / 3:.4g}."

@@ -111,7 +111,9 @@ def example_update(
 def changes_made(student: Student, case: Experience) -> Floats:
     snapshots = expect_items(drivers.weights_after_each(student, case), len(case.transitions), "The results")
     what = f"After incorporateFeedback, {'Q' if case.agent == TABULAR else 'W'}"
-    return np.diff([case.weights, *(expect_array(each, case.weights.shape, what) for each in snapshots)], axis=0)
+    return np.diff(
+        [case.weights, *(expect_array(snapshot, case.weights.shape, what) for snapshot in snapshots)], axis=0
+    )
 
 
 def expect_changes(student: Student, case: Experience, changes: Any) -> None:

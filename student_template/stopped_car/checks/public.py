@@ -75,7 +75,7 @@ def test_softmax_ratios(student: Student, case: Decision) -> None:
 @example(case=UNEVEN)
 def test_softmax_actions(student: Student, case: Decision) -> None:
     """The same holds for any number of actions"""
-    ask.for_any_actions(case, lambda each: ask.expect_ratios(each, ask.probabilities(student, each)))
+    ask.for_any_actions(case, lambda decision: ask.expect_ratios(decision, ask.probabilities(student, decision)))
 
 
 @number("logprob-value")
@@ -87,9 +87,9 @@ def test_softmax_actions(student: Student, case: Decision) -> None:
 def test_logprob_value(student: Student, case: Decision) -> None:
     """gradient_logprob's second result is the natural logarithm of the action's probability"""
 
-    def expect(each: Decision) -> None:
-        logp = ask.logp(student, each)
-        expect_close(logp, math.log(ask.probabilities(student, each)[each.action]), "logp", **ask.CLOSE)
+    def expect(decision: Decision) -> None:
+        logp = ask.logp(student, decision)
+        expect_close(logp, math.log(ask.probabilities(student, decision)[decision.action]), "logp", **ask.CLOSE)
 
     ask.for_any_actions(case, expect)
 
@@ -101,7 +101,7 @@ def differences_check(part: str, chosen: bool) -> Any:
     @given(case=decisions(highest_order=1))
     @example(case=UNEVEN)
     def test(student: Student, case: Decision) -> None:
-        ask.for_any_actions(case, lambda each: ask.expect_differences(student, each, part == "logprob", chosen))
+        ask.for_any_actions(case, lambda decision: ask.expect_differences(student, decision, part == "logprob", chosen))
 
     function = "gradient_logprob" if part == "logprob" else "gradient_prob"
     whose = "the chosen action's" if chosen else "the other actions'"

@@ -142,7 +142,7 @@ class Rehearsal:
             self.plotted = self.latest
             with contextlib.suppress(TypeError, ValueError, IndexError):  # the returns tell which setting they are of
                 last = np.asarray(_arguments(original, args, kwargs)[0], float).flat[-1]
-                nearest = min(self.scores, key=lambda each: abs(self.scores[each] - last))
+                nearest = min(self.scores, key=lambda setting: abs(self.scores[setting] - last))
                 if abs(self.scores[nearest] - last) < 1e-5:  # they may have been rounded to single precision
                     self.plotted = nearest
 

@@ -38,7 +38,7 @@ def test_tally_counts(student, start, face, twice):
     """A face is counted once, or twice"""
     tally = student.Tally(start)
     tally.add(face, twice)
-    assert tally.counts == [start + (each == face) * (2 if twice else 1) for each in range(1, 7)]
+    assert tally.counts == [start + (side == face) * (2 if twice else 1) for side in range(1, 7)]
 
 
 @needs("totals")
