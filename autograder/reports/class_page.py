@@ -18,8 +18,15 @@ from autograder.results import NOT_WRITTEN, CheckResult, Grade
 
 BINS = 10
 MOST_GROUPS, MOST_SIDES = 100, 4  # that are shown; similar.csv has them all
-NO_FILE = "has no file that can be graded"
 MOST_CHARACTERS = 700  # of a check's feedback; the student's own page has it all
+
+
+class Reason(NamedTuple):
+    """Why points were lost."""
+
+    name: str
+    text: str = ""
+    is_unwritten: bool = False
 
 
 @dataclass
@@ -27,12 +34,9 @@ class Cause:
     number: int
     name: str
     text: str
+    is_unwritten: bool
     points_lost: float = 0.0
     submissions: set[str] = field(default_factory=set)
-
-    @property
-    def is_unwritten(self) -> bool:
-        return self.name.endswith((NOT_WRITTEN, NO_FILE))
 
 
 @dataclass
@@ -53,8 +57,8 @@ class Tally:
         self.graded += 1
         self.titles |= {check.id: check.title for check in result.grade.checks}
         self.passes.update(check.id for check in result.grade.checks if check.status == "passed")
-        for (name, text), lost in _points_lost(result.grade).items():
-            cause = self.causes.setdefault(name, Cause(len(self.causes), name, text))
+        for reason, lost in _points_lost(result.grade, has_code=bool(result.sources)).items():
+            cause = self.causes.setdefault(reason.name, Cause(len(self.causes), *reason))
             cause.points_lost += lost
             cause.submissions.add(result.submission.name)
             self.causes_of[result.submission.name].append(cause.number)
@@ -159,12 +163,11 @@ def _why_changed(mark: Mark) -> str:
     return " ".join([*reasons, *(["Another attempt counts."] if mark.from_another_attempt else [])])
 
 
-def _points_lost(grade: Grade) -> dict[tuple[str, str], float]:
-    """By the cause's name and its description."""
+def _points_lost(grade: Grade, *, has_code: bool) -> dict[Reason, float]:
     if grade.refusal:
-        kind = "can't be read as Python" if "can't be loaded" in grade.refusal else NO_FILE
-        return {(f"upload {kind}", ""): grade.max_score}
-    by_id, lost = {check.id: check for check in grade.checks}, defaultdict[tuple[str, str], float](float)
+        name = "upload has code that can't be run" if has_code else "upload has no file that can be graded"
+        return {Reason(name, is_unwritten=not has_code): grade.max_score}
+    by_id, lost = {check.id: check for check in grade.checks}, defaultdict[Reason, float](float)
     failed = [check for check in grade.checks if check.status == "failed"]
     # A long check that has credit failed because of a part under it.
     by_an_earlier_fault = {credit.check for credit in grade.credits}
@@ -173,14 +176,15 @@ def _points_lost(grade: Grade) -> dict[tuple[str, str], float]:
         before_credit = sum(other.max_score - other.score for other in grade.checks if other.part == check.part)
         share = (grade.part_maxima[check.part] - grade.points(check.part)) / (before_credit or 1)
         first = by_id.get(check.same_as, failed[0] if check.id in by_an_earlier_fault else check)
-        lost[_cause(first)] += share * (check.max_score - check.score)
+        lost[_reason(first)] += share * (check.max_score - check.score)
     return lost
 
 
-def _cause(check: CheckResult) -> tuple[str, str]:
+def _reason(check: CheckResult) -> Reason:
     if check.hint:
-        return check.hint.mistake, check.hint.text
-    return f"{check.part}: {check.kind or 'wrong result, of no known cause'}", ""
+        return Reason(check.hint.mistake, check.hint.text)
+    kind = check.kind or "wrong result, of no known cause"
+    return Reason(f"{check.part}: {kind}", is_unwritten=kind == NOT_WRITTEN)
 
 
 def _brief(check: CheckResult) -> str:
