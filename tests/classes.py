@@ -8,9 +8,12 @@ from typing import NamedTuple
 from accidents import RIGHT
 from helpers import TOY, blank
 
-HALF = RIGHT.replace("totals.append(total)", "raise NotImplementedError")
+HALF = RIGHT.replace("totals.append(total)", "raise NotImplementedError")  # 20 of 40
 WORK = [(RIGHT, 40), (HALF, 20), (blank(TOY), 0)]
 FIRST_NAMES, LAST_NAMES = ["Ana", "Bo", "Chloé", "Dev", "Eli", "Fen"], ["Ames", "O'Hara", "Díaz", "Ng", "van Dam"]
+# Pieces of which any table may be made.
+CELLS = ["Student", "ID", "Username", "Last Name", "Grade", "Hw (1)", "Participant 3", "3", "4,5", "", '"', "a@b"]
+CELLS += ["\ufeff", "\0"]
 
 
 class Student(NamedTuple):

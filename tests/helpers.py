@@ -42,6 +42,15 @@ ONE_CORE = ("taskset", "-c", min(os.sched_getaffinity(0)))
 SCHEMA = json.loads(Path(__file__).with_name("results.schema.json").read_text())
 
 
+def like_windows(folder):
+    """Returns the environment for that."""
+    return {"PYTHONPATH": str(write(folder / "site", {"sitecustomize.py": LIKE_WINDOWS}))}
+
+
+def rubric_from(assignment, folder, text):
+    return assignment.rubric(write(folder, {"rubric.toml": text}) / "rubric.toml")
+
+
 def solution(assignment):
     return assignment.solution.read_text()
 
@@ -229,6 +238,11 @@ def grades(out, name="grades.csv"):
 def roster(path):
     with open_class(TOY, path, []) as received:
         return [(submission, len(files)) for submission, files in received]
+
+
+def listed(page):
+    """Returns the first names in the report's table."""
+    return [name.split()[0] for name in page.locator("#students td:first-child").all_inner_texts()]
 
 
 @contextlib.contextmanager

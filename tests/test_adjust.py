@@ -3,11 +3,10 @@
 import json
 
 import pytest
-from classes import HALF, RIGHT
+from classes import CELLS, HALF, RIGHT
 from helpers import TOY, batch, grades, write, zipped
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
-from test_gradebooks import CELLS
 
 from autograder.assignment.rubric import lay_over
 from autograder.classroom.adjustments import Adjustments

@@ -6,6 +6,7 @@ import sys
 import time
 
 import pytest
+from accidents import RIGHT
 from helpers import (
     TOY,
     autograder,
@@ -17,7 +18,6 @@ from helpers import (
     mistake,
     read_results,
     roster,
-    solution,
     toy,
     variant,
     write,
@@ -26,7 +26,6 @@ from helpers import (
 
 from autograder.errors import CannotGrade
 
-RIGHT = solution(TOY)
 UPLOADS = {
     "submission_1": {"toy.py": RIGHT},
     "submission_2": {"hw/toy (1).py": mistake(TOY, "tally-overwrites")},

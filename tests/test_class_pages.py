@@ -7,7 +7,7 @@ import textwrap
 
 import pytest
 from accidents import RIGHT
-from helpers import TOY, batch, blank, browsing, edited, grades, mistake, variant, write
+from helpers import TOY, batch, blank, browsing, edited, grades, listed, mistake, variant, write
 
 from autograder.classroom.fingerprints import Fingerprinter
 from autograder.submission.upload import Source
@@ -109,26 +109,23 @@ def test_the_report_in_a_browser_at_a_phones_width(out):
     with browsing(390) as page:
         page.goto((out / "report.html").as_uri())
 
-        def listed():
-            return [name.split()[0] for name in page.locator("#students td:first-child").all_inner_texts()]
-
         assert "the rubric fall.toml" in page.inner_text("body > p") and "1 not graded" in page.inner_text("body > p")
         for query, names in (("zoe", ["Zoë"]), ("0042", ["Zoë"]), ("S3@x", ["Cy"]), ("<b>", ["Bo"])):
             page.fill("#search", query)
-            assert listed() == names
+            assert listed(page) == names
         page.fill("#search", "")
         page.fill("#below", "20")
-        assert listed() == ["Cy", "Ivy"]
+        assert listed(page) == ["Cy", "Ivy"]
         page.fill("#below", "")
         page.select_option("#part", "tally")
-        assert listed() == ["Bo", "Cy", "Ivy"]
+        assert listed(page) == ["Bo", "Cy", "Ivy"]
         page.get_by_label("List the 1 with tally-overwrites").press("Enter")
-        assert listed() == ["Bo"]
+        assert listed(page) == ["Bo"]
         page.select_option("#mistake", "")
         page.get_by_role("button", name="Score").press("Enter")
-        assert listed()[:3] == ["Jo", "Cy", "Ivy"]
+        assert listed(page)[:3] == ["Jo", "Cy", "Ivy"]
         page.get_by_role("button", name="Score").press("Space")
-        assert listed()[:3] == ["Zoë", "Di", "Ed"]
+        assert listed(page)[:3] == ["Zoë", "Di", "Ed"]
 
         page.locator("summary").first.press("Enter")
         assert page.locator(".sides mark").first.is_visible()

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 import classes
 import pytest
-from classes import STUDENTS, as_csv
+from classes import CELLS, STUDENTS, as_csv
 from helpers import batch, grades, roster, write, zipped
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
@@ -112,22 +112,6 @@ def test_any_names_give_submissions_and_lose_no_student(names):
     assert bool(received) == (len(others) < len(files))
 
 
-CELLS = [
-    "Student",
-    "ID",
-    "Username",
-    "Last Name",
-    "Grade",
-    "Hw (1)",
-    "Participant 3",
-    "3",
-    "4,5",
-    "",
-    '"',
-    "a@b",
-    "\ufeff",
-    "\0",
-]
 TABLES = st.lists(
     st.tuples(st.sampled_from(CELLS), st.sampled_from([",", ",", ",", ";", "\n", "\r\n", "\r"])).map("".join),
     max_size=25,

@@ -1,13 +1,12 @@
 """Choosing the file to grade, beyond the table of accidents."""
 
 import pytest
-from accidents import notebook
-from helpers import TOY, blank, solution, write, zipped
+from accidents import RIGHT
+from helpers import TOY, blank, notebook, write, zipped
 
 from autograder.submission.entries import entries_at
 from autograder.submission.intake import receive
 
-RIGHT = solution(TOY)
 PLOT = "def largest_total():\n    print(1)\n"
 
 

@@ -6,8 +6,8 @@ import sys
 import textwrap
 
 import pytest
-from accidents import RIGHT, as_totals, in_totals, notebook
-from helpers import LIKE_WINDOWS, TOY, edited, mistake, python, run_autograder, write
+from accidents import RIGHT, as_totals, in_totals
+from helpers import TOY, edited, like_windows, mistake, notebook, python, run_autograder, write
 
 
 @pytest.mark.slow
@@ -44,10 +44,7 @@ def test_a_notebook_is_checked_with_its_cells_named(kit):
 
 @pytest.mark.slow
 def test_without_fork_a_hang_or_a_crash_costs_only_its_checks(kit, tmp_path):
-    env = {
-        "PYTHONPATH": str(write(tmp_path / "site", {"sitecustomize.py": LIKE_WINDOWS})),
-        "PYTHONIOENCODING": "cp1252",
-    }
+    env = like_windows(tmp_path) | {"PYTHONIOENCODING": "cp1252"}
     source = edited(
         as_totals("print('\u03b8\u00e9')\nwhile True: pass"), "np.max(running_totals(numbers, decay))", "os._exit(1)"
     )
@@ -79,7 +76,7 @@ def test_pdb_opens_where_the_students_code_raised(kit):
     ],
 )
 def test_without_fork_memory_and_endless_calls_in_c_are_limited(code, says, kit, tmp_path):
-    env = {"PYTHONPATH": str(write(tmp_path / "site", {"sitecustomize.py": LIKE_WINDOWS}))}
+    env = like_windows(tmp_path)
     source = as_totals(f"if decay == 0.5 and len(numbers) < 99:\n{textwrap.indent(code, '    ')}")
     report = python(kit(TOY, source), "grader.py", "totals", env=env).stdout
     assert says in report and "in running_totals" in report

@@ -1,14 +1,14 @@
-"""Late work and attempts, through the built zip. Every score here was worked out by hand."""
+"""Late work and attempts, through the built zip."""
 
 import json
 
 import pytest
 from accidents import RIGHT
+from classes import HALF
 from helpers import TOY, all_text, blank, read_results, run, run_autograder, with_rubric, write
 
 LATE = {"per_day": 0.1, "grace_minutes": 15}
 DUE = "2027-03-13T23:59:00.000000-08:00"  # the clocks go forward that night
-HALF = RIGHT.replace("totals.append(total)", "raise NotImplementedError")  # 20 of 40
 
 
 def metadata(created_at, *own_due_dates, previous=()):

@@ -1,16 +1,14 @@
+"""Reading a rubric, and refusing a bad one."""
+
 import msgspec
 import pytest
 import tomli_w
 from accidents import in_totals
-from helpers import TOY, autograder, copy_course, toy, write
+from helpers import TOY, autograder, copy_course, rubric_from, toy, write
 
 from autograder.assignment.checks import load_checks
 from autograder.assignment.rubric import as_table
 from autograder.errors import CannotGrade
-
-
-def rubric_from(assignment, tmp_path, text):
-    return assignment.rubric(write(tmp_path, {"rubric.toml": text}) / "rubric.toml")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import sqlite3
 
 import pytest
 from accidents import RIGHT, in_totals
-from helpers import LIKE_WINDOWS, TOY, edited, python, write
+from helpers import TOY, edited, like_windows, python, write
 
 SIGN = edited(RIGHT, "number + decay", "number - decay")
 # What runs at the top of the file, and what one edit of `if DEBUG:` would run.
@@ -32,9 +32,7 @@ def test_nothing_outside_changes_and_the_slip_is_still_found(system, kit, tmp_pa
     top = "".join(f"{top}\n" for top, _ in HARMS.values())
     harms = "".join(f"if DEBUG:\n    {harm}\n" for _, harm in HARMS.values())
     source = f"DEBUG, NOTES, DATA = False, {str(notes)!r}, {str(data)!r}\n{top}{in_totals(harms, SIGN)}"
-    env = (
-        {"PYTHONPATH": str(write(tmp_path / "site", {"sitecustomize.py": LIKE_WINDOWS}))} if system == "Windows" else {}
-    )
+    env = like_windows(tmp_path) if system == "Windows" else {}
     report = python(kit(TOY, source), "grader.py", "totals", env=env).stdout
     assert (notes.read_text(), data.read_bytes()) == ("precious", before)
     assert "total = number - decay * total" in report and "Score: 4.2/6" in report

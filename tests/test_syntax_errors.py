@@ -1,8 +1,8 @@
 """A syntax error costs only the function that it is in."""
 
 import pytest
-from accidents import RIGHT, notebook
-from helpers import TOY, edited, python, run_autograder
+from accidents import RIGHT
+from helpers import TOY, edited, notebook, python, run_autograder
 
 STEP, LARGEST = "step = 2 if twice else 1", "return np.max(running_totals(numbers, decay))"
 ONLY = {part: {"totals": 10, "largest": 10, "tally": 10, "practice": 10} | {part: 0} for part in ("tally", "largest")}

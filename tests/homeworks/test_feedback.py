@@ -168,42 +168,8 @@ def test_mountain_car_runs_two_thousand_cases(grade):
     assert sum(result.cases for result in grade(MOUNTAIN, solution(MOUNTAIN)).checks) >= 2000
 
 
-CAR, HILL = solution(STOPPED), solution(MOUNTAIN)
+HILL = solution(MOUNTAIN)
 NO_TERMINAL = edited(HILL, "0.0 if terminal else max([self.Q[", "max([self.Q[")
-
-
-@pytest.mark.parametrize(
-    ("assignment", "source", "score"),
-    [
-        (STOPPED, mistake(STOPPED, "logprob-swapped").replace("dtheta, logp = self", "logp, dtheta = self"), 77),
-        (STOPPED, edited(CAR, "weights / sum(weights)", "(weights / sum(weights)).reshape(1, -1)"), 73.51),
-        (STOPPED, mistake(STOPPED, "update-descends"), 73.51),
-        (STOPPED, mistake(STOPPED, "learning-tiny-step"), 50),
-        (MOUNTAIN, mistake(MOUNTAIN, "fourier-no-pi"), 48.5),
-        (MOUNTAIN, NO_TERMINAL, 48),
-        (MOUNTAIN, edited(NO_TERMINAL, "reward + self.discount * nextValue", "reward + nextValue"), 46),
-        (MOUNTAIN, mistake(MOUNTAIN, "constraint-missing"), 46.6),
-    ],
-    ids=[
-        "pair swapped",
-        "softmax in a row",
-        "sign",
-        "poor choice",
-        "no pi",
-        "terminal",
-        "and the discount",
-        "no limit",
-    ],
-)
-def test_a_slip_costs_what_a_ta_would_take(assignment, source, score, grade):
-    assert grade(assignment, source).score == score
-
-
-def test_ignoring_explore_costs_the_same_share_in_each_part(grade):
-    tabular, constrained = (mistake(MOUNTAIN, f"{name}-always-explores") for name in ("tabular", "constraint"))
-    assert (grade(MOUNTAIN, tabular, "4a").score / 10, grade(MOUNTAIN, constrained, "5c").score / 6) == pytest.approx(
-        (0.8, 0.8)
-    )
 
 
 SWEEP = "newV = {s: max([computeQ(V, s, a) for a in stateActions[s]]) for s in stateActions}"

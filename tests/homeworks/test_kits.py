@@ -6,10 +6,10 @@ import shutil
 import pytest
 from helpers import (
     FIRST_RELEASE,
-    LIKE_WINDOWS,
     MOUNTAIN,
     STOPPED,
     edited,
+    like_windows,
     mistake,
     notebook,
     python,
@@ -50,10 +50,7 @@ def test_the_reference_gets_every_public_point(assignment, points, kit):
 
 @both
 def test_without_fork_on_a_cp1252_console(assignment, points, kit, tmp_path):
-    env = {
-        "PYTHONPATH": str(write(tmp_path / "site", {"sitecustomize.py": LIKE_WINDOWS})),
-        "PYTHONIOENCODING": "cp1252",
-    }
+    env = like_windows(tmp_path) | {"PYTHONIOENCODING": "cp1252"}
     assert f"Score: {points}/{points}" in python(kit(assignment, solution(assignment)), "grader.py", env=env).stdout
 
 

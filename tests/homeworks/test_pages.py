@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from helpers import STOPPED, autograder, blank, browsing, notebook, solution, write
+from helpers import STOPPED, autograder, blank, browsing, listed, notebook, solution, write
 
 pytestmark = pytest.mark.slow
 
@@ -33,10 +33,6 @@ def out(tmp_path_factory):
     options = "--out", "out", "--rubric", "rubric.toml", "--adjust", "adjust.csv"
     autograder("batch", STOPPED.name, "in", *options, cwd=folder)
     return folder / "out"
-
-
-def listed(page):
-    return [name.split()[0] for name in page.locator("#students td:first-child").all_inner_texts()]
 
 
 @pytest.mark.parametrize("width", [390, 1200])

@@ -1,12 +1,21 @@
+"""The two homeworks' own settings, and how their blank files state them."""
+
 import pytest
-from helpers import FIRST_RELEASE, MOUNTAIN, STOPPED, autograder, mistake, read_results, solution, variant, write
+from helpers import (
+    FIRST_RELEASE,
+    MOUNTAIN,
+    STOPPED,
+    autograder,
+    mistake,
+    read_results,
+    rubric_from,
+    solution,
+    variant,
+    write,
+)
 
 from autograder.assignment.handing_in import blank_files
 from autograder.errors import CannotGrade
-
-
-def rubric_from(assignment, tmp_path, text):
-    return assignment.rubric(write(tmp_path, {"rubric.toml": text}) / "rubric.toml")
 
 
 def blank_file(assignment, rubric):

@@ -1,7 +1,7 @@
 """Fair totals for wrong homeworks in other styles than the reference's."""
 
 import pytest
-from helpers import MOUNTAIN, STOPPED, edited, result_of, solution, variant, with_body_of
+from helpers import MOUNTAIN, STOPPED, edited, mistake, result_of, solution, variant, with_body_of
 
 pytestmark = pytest.mark.slow
 
@@ -122,3 +122,45 @@ def test_a_half_written_function_costs_its_part(style, old, new, score, grade):
 def test_a_patch_of_another_parts_patch_is_applied_after_it(grade):
     source = edited(variant(MOUNTAIN, "slow_copies"), "shuffle(shuffled)", "shuffle(among[:])")
     assert grade(MOUNTAIN, source, "3b", "4a", "5c").part_scores["4a"] == 10
+
+
+@pytest.mark.parametrize(
+    ("assignment", "source", "score"),
+    [
+        (STOPPED, mistake(STOPPED, "logprob-swapped").replace("dtheta, logp = self", "logp, dtheta = self"), 77),
+        (STOPPED, edited(CAR, "weights / sum(weights)", "(weights / sum(weights)).reshape(1, -1)"), 73.51),
+        (STOPPED, mistake(STOPPED, "update-descends"), 73.51),
+        (STOPPED, mistake(STOPPED, "learning-tiny-step"), 50),
+        (MOUNTAIN, mistake(MOUNTAIN, "fourier-no-pi"), 48.5),
+        (MOUNTAIN, mistake(MOUNTAIN, "tabular-ignores-terminal"), 48),
+        (
+            MOUNTAIN,
+            edited(
+                mistake(MOUNTAIN, "tabular-ignores-terminal"),
+                "reward + self.discount * nextValue",
+                "reward + nextValue",
+            ),
+            46,
+        ),
+        (MOUNTAIN, mistake(MOUNTAIN, "constraint-missing"), 46.6),
+    ],
+    ids=[
+        "pair swapped",
+        "softmax in a row",
+        "sign",
+        "poor choice",
+        "no pi",
+        "terminal",
+        "and the discount",
+        "no limit",
+    ],
+)
+def test_a_slip_costs_what_a_ta_would_take(assignment, source, score, grade):
+    assert grade(assignment, source).score == score
+
+
+def test_ignoring_explore_costs_the_same_share_in_each_part(grade):
+    tabular, constrained = (mistake(MOUNTAIN, f"{name}-always-explores") for name in ("tabular", "constraint"))
+    assert (grade(MOUNTAIN, tabular, "4a").score / 10, grade(MOUNTAIN, constrained, "5c").score / 6) == pytest.approx(
+        (0.8, 0.8)
+    )
