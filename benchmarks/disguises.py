@@ -3,6 +3,8 @@
 import ast
 import random
 
+Block = ast.FunctionDef | ast.For | ast.While | ast.If
+
 
 def disguised(source: str, blank: str, chance: random.Random) -> str:
     """It behaves as the source does. Names that the blank file has are kept, since the grader calls them."""
@@ -45,14 +47,13 @@ def with_function_of(source: str, other: str, name: str) -> str:
 def padded(source: str, chance: random.Random) -> str:
     """With an unused assignment before most statements of each function, and a function that nothing calls."""
     tree = ast.parse(source)
-    for function in [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]:
-        for holder in [
-            node for node in ast.walk(function) if isinstance(node, ast.FunctionDef | ast.For | ast.While | ast.If)
-        ]:
-            for index in range(len(holder.body) - 1, int(holder is function) - 1, -1):
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    blocks = dict.fromkeys(node for function in functions for node in ast.walk(function) if isinstance(node, Block))
+    for block in blocks:
+        first = int(block in functions)  # which may be a docstring
+        for index in reversed(range(first, len(block.body))):
+            if chance.random() < 0.8:
                 value = chance.choice(["0", "[]", f"{chance.randrange(99)} * 2", "len('abc') + 1"])
-                holder.body[index:index] = ast.parse(f"spare_{chance.randrange(10**6)} = {value}").body * (
-                    chance.random() < 0.8
-                )
+                block.body[index:index] = ast.parse(f"spare_{chance.randrange(10**6)} = {value}").body
     extra = f"def unused_{chance.randrange(99)}(a):\n    return sorted(b % {chance.randrange(2, 999)} for b in a)\n"
     return f"{ast.unparse(tree)}\n{extra}"

@@ -45,17 +45,17 @@ class Usage(NamedTuple):
 
 def usage(command: Command, cwd: Path | None = None, *, with_memory: bool = True) -> Usage:
     """Of the command and all that it starts. Shared pages count once, and the CPU time is the whole machine's."""
-    start, cpu_start, peak = time.perf_counter(), _machine_cpu_seconds(), 0
+    start, cpu_start, peak = time.perf_counter(), machine_cpu_seconds(), 0
     own_start = time.process_time()
     with psutil.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as running:
         while with_memory and running.poll() is None:
             with contextlib.suppress(psutil.Error):  # one of them has just ended
                 peak = max(peak, sum(process.memory_full_info().pss for process in [running, *running.children(True)]))
             time.sleep(0.2)
-    cpu_seconds = _machine_cpu_seconds() - cpu_start - (time.process_time() - own_start)
+    cpu_seconds = machine_cpu_seconds() - cpu_start - (time.process_time() - own_start)
     return Usage(time.perf_counter() - start, cpu_seconds, peak / 2**20)
 
 
-def _machine_cpu_seconds() -> float:
+def machine_cpu_seconds() -> float:
     times = psutil.cpu_times()
     return times.user + times.system

@@ -9,13 +9,13 @@ import zlib
 from pathlib import Path
 
 import click
-import psutil
 
 from autograder.assignment.course import Course
 from autograder.classroom.pool import Job, Task, grade_all
 from autograder.files import write_atomically
 from autograder.results import Grade
 from autograder.submission.upload import Source, Upload
+from benchmarks.measuring import machine_cpu_seconds
 
 DEFINITION = 'from autograder import Assignment\nASSIGNMENT = Assignment(upload="answer.py")\n'
 
@@ -72,18 +72,17 @@ def listing(path: Path, grade: Grade) -> str:
 def main(data: Path, half: str, every: int, show: int, show_missed: int) -> None:
     wrong: dict[Path, Grade] = {}
     for question in (data / f"question_{number}" for number in (1, 2, 4)):
-        before, grades = sum(psutil.cpu_times()[:3]), graded(question, programs(question, half, every))
-        seconds = (sum(psutil.cpu_times()[:3]) - before) / len(grades)
+        before, grades = machine_cpu_seconds(), graded(question, programs(question, half, every))
+        seconds = (machine_cpu_seconds() - before) / len(grades)
         own = {path: grade for path, grade in sorted(grades.items()) if grade.score < grade.max_score}
         click.echo(
             f"{question.name}: {summary(own)}, in {seconds:.2f} s of CPU each. {len(grades) - len(own)} more pass."
         )
         wrong |= own
     click.echo(f"In all: {summary(wrong)}")
-    for count, pool in (
-        (show, [p for p in wrong if lines_of(wrong[p])]),
-        (show_missed, [p for p in wrong if not is_patched(wrong[p])]),
-    ):
+    with_line = [path for path, grade in wrong.items() if lines_of(grade)]
+    missed = [path for path, grade in wrong.items() if not is_patched(grade)]
+    for count, pool in ((show, with_line), (show_missed, missed)):
         for path in random.Random(0).sample(pool, min(count, len(pool))):
             click.echo(listing(path, wrong[path]))
 

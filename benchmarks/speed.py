@@ -80,10 +80,8 @@ def graded_in(root: Path, assignment: LoadedAssignment, source: str = "", runs: 
 
 
 def endless(assignment: LoadedAssignment, root: Path, right: Usage) -> str:
-    solution, functions = (
-        assignment.solution.read_text(),
-        {name for part in assignment.parts.values() for name in part.functions},
-    )
+    solution = assignment.solution.read_text()
+    functions = {name for part in assignment.parts.values() for name in part.functions}
     sources = [with_body(solution, function, "while True: pass") for function in sorted(functions - {"main"})]
     ratios = [graded_in(root, assignment, source, 1).seconds / right.seconds for source in sources]
     usual = statistics.median(ratios)
