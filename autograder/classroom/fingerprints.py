@@ -27,7 +27,7 @@ Statement = tuple[ast.stmt, tuple[str, ...]]  # with its nodes, but without thos
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """A hash for each window of nodes, with the source that it is in and its first and last line."""
+    """A hash for each window of nodes, with its source, its first and last line, and its function's first line."""
 
     hashes: NDArray[np.int64]
     places: NDArray[np.int32]
@@ -43,6 +43,7 @@ class Fingerprinter:
         self._has_top_level_work = any(file.has_top_level_work for file in assignment.files)
         self._interface = {name for tree in trees for name in _defined_names(tree)}
         to_write = {spelling(name.rpartition(".")[2]) for file in assignment.files for name in file.functions}
+        self._to_write = to_write
         functions = [function for tree in trees for function in _functions(tree)]
         self._given_functions = {spelling(function.name) for function in functions} - to_write
         self._given = {
@@ -51,7 +52,7 @@ class Fingerprinter:
 
     def of(self, sources: Iterable[Source]) -> Fingerprint:
         hashes: list[int] = []
-        places: list[tuple[int, int, int]] = []
+        places: list[tuple[int, int, int, int]] = []
         own_lines, texts, size = set[tuple[int, int]](), [], 0
         for index, source in enumerate(sources):
             size += len(source.data)
@@ -60,20 +61,21 @@ class Fingerprinter:
                 lines = [statement.lineno for statement, own in statements for _ in own]
                 for start in range(len(nodes) - WINDOW + 1):
                     hashes.append(hash(tuple(nodes[start : start + WINDOW])))
-                    places.append((index, lines[start], lines[start + WINDOW - 1]))
+                    places.append((index, lines[start], lines[start + WINDOW - 1], function.lineno))
                 own_lines |= {(index, line) for statement, _ in statements for line in _lines_of(statement)}
                 own_lines |= {(index, function.lineno)} if statements and function.name else set()
                 whole = _statements(function, set()) if statements else ()
                 texts += [(own, _names_in(statement)) for statement, own in whole]
-        windows = np.array(hashes, np.int64), np.array(places, np.int32).reshape(-1, 3)
+        windows = np.array(hashes, np.int64), np.array(places, np.int32).reshape(-1, 4)
         return Fingerprint(*windows, frozenset(own_lines), hash(tuple(texts)))
 
     def _own_statements(self, data: bytes) -> Iterator[tuple[ast.FunctionDef, list[Statement]]]:
-        """For each function that is the student's to write, or that they added."""
+        """For each function that is the student's to write, or that one of those uses."""
         if (tree := _parsed(data)) is None:
             return
         own_names, marked = _defined_names(tree) - self._interface, _marked_lines(data)
-        for function in (*_functions(tree), *([_top_level(tree)] if self._has_top_level_work else [])):
+        functions = [*_functions(tree), *([_top_level(tree)] if self._has_top_level_work else [])]
+        for function in _used(functions, self._to_write):
             if spelling(function.name) in self._given_functions:
                 continue
             try:
@@ -92,7 +94,23 @@ class Fingerprinter:
 def _top_level(tree: ast.Module) -> Any:
     """Return a function without a name, whose body is what lies outside the others."""
     left_out = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom
-    return SimpleNamespace(name="", body=[node for node in tree.body if not isinstance(node, left_out)])
+    return SimpleNamespace(name="", lineno=0, body=[node for node in tree.body if not isinstance(node, left_out)])
+
+
+def _used(functions: list[ast.FunctionDef], to_write: set[str]) -> list[ast.FunctionDef]:
+    """The rest are another edition's given code, or padding. A helper module has none to write, and counts whole."""
+    waiting = [function for function in functions if spelling(function.name) in to_write]
+    if not waiting:
+        return functions
+    waiting += [function for function in functions if not function.name or function.name.startswith("__")]
+    used = list(waiting)
+    while waiting and len(used) < len(functions):
+        nodes = [node for statement in waiting.pop().body for node in ast.walk(statement)]
+        names = {getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes}
+        more = [function for function in functions if function.name in names and function not in used]
+        used += more
+        waiting += more
+    return [function for function in functions if function in used]
 
 
 def _unused_assignments(function: ast.FunctionDef) -> set[ast.stmt]:

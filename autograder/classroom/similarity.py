@@ -24,7 +24,8 @@ from autograder.submission.upload import Source
 ENOUGH = 70  # windows that only the two have; about six lines of code
 ENOUGH_WITH_FAILURE = 4  # one altered line, if the two also fail alike
 ENOUGH_LINES = 20  # if they are the same down to their names, however many have them
-WHOLE, ALIKE = 0.8, 0.97  # of the shorter file's windows, and of both files'
+HALF, WHOLE = 0.5, 0.8  # of the shorter file's windows
+ALIKE = 0.97  # of both files'
 MOST_FAILING_ALIKE = 3
 SMALLEST_CLASS = 50  # a smaller one says too little about what is rare, and is weighed as one of this size
 Indices = tuple[int, int]
@@ -96,7 +97,8 @@ def _identical(works: list[Work]) -> Iterator[Group]:
 def _rare_pairs(works: list[Work], ordinary: Ordinary) -> Iterator[Group]:
     holders = _holders_of_rare_windows(works, ordinary.usual)
     weights = _weights(holders.values(), len(works))
-    unheard_of = _weights((group for value, group in holders.items() if value not in ordinary.possible), len(works))
+    unseen = holders.keys() - ordinary.possible
+    unheard_of = _weights((holders[value] for value in unseen), len(works))
     failing_alike = defaultdict(list)
     for (check, _), group in _holders(work.failures for work in works).items():
         for pair in combinations(group, 2) if len(group) <= MOST_FAILING_ALIKE else ():
@@ -110,7 +112,11 @@ def _rare_pairs(works: list[Work], ordinary: Ordinary) -> Iterator[Group]:
         )
         # Many make a known mistake by themselves, so it counts only in files that are otherwise the same too.
         mistakes = sorted(first.mistakes & second.mistakes) if of_both >= ALIKE else []
-        is_alike = unheard_of.get(pair, 0) >= ENOUGH or (weight >= ENOUGH and of_shorter >= WHOLE) or bool(mistakes)
+        # Independent answers share a textbook line here and there, and those must not add up.
+        is_part_copied = unheard_of.get(pair, 0) >= ENOUGH and (
+            of_shorter >= HALF or _most_in_one_function(first, second, unseen) >= ENOUGH
+        )
+        is_alike = is_part_copied or (weight >= ENOUGH and of_shorter >= WHOLE) or bool(mistakes)
         if is_alike or pair in failing_alike:
             checks = sorted(failing_alike.get(pair, ()))
             yield _link(first, second, holders if is_alike else {}, weight + ENOUGH / 2 * len(checks), checks, mistakes)
@@ -147,6 +153,14 @@ def _overlap(first: Work, second: Work) -> tuple[float, float]:
     return len(one & other) / max(min(len(one), len(other)), 1), len(one & other) / max(len(one | other), 1)
 
 
+def _most_in_one_function(first: Work, second: Work, rare: set[int]) -> int:
+    """Count the rare windows that they share, in the function of the first that has most of them."""
+    shared, own = rare.intersection(second.fingerprint.hashes.tolist()), first.fingerprint
+    windows = zip(own.hashes.tolist(), own.places.tolist(), strict=True)
+    found = {(value, (source, function)) for value, (source, _, _, function) in windows if value in shared}
+    return max(Counter(function for _, function in found).values(), default=0)
+
+
 def _link(
     first: Work, second: Work, rare: dict[int, list[int]], strength: float, checks: list[str], mistakes: list[str]
 ) -> Group:
@@ -172,4 +186,4 @@ def _link(
 
 def _lines(fingerprint: Fingerprint, hashes: list[int]) -> frozenset[tuple[int, int]]:
     places = np.unique(fingerprint.places[np.isin(fingerprint.hashes, hashes)], axis=0).tolist()
-    return fingerprint.lines & {(source, line) for source, first, last in places for line in range(first, last + 1)}
+    return fingerprint.lines & {(source, line) for source, first, last, _ in places for line in range(first, last + 1)}
