@@ -1,6 +1,6 @@
 """What makes two mountain cars a pair, in a small class."""
 
-import re
+import ast
 
 import pytest
 from helpers import MOUNTAIN, variant, with_body_of
@@ -18,17 +18,20 @@ def report_on(agents, world):
         yield name.title().ljust(12), [round(100 * share, 1) for share in shares.values() if share > 0.01]
 """
 SHORT_AND_RARE = {
-    "__init__": "vars(self).update({name: getattr(type(self), name, None) for name in ('Q', 'W') if len(name) < 2})",
     "getQ": "return float(np.einsum('i,i', np.asarray(self.featureExtractor(state)), self.W.T[int(action)].copy()))",
-    "valueIteration": "return dict(zip(*map(np.ravel, solve(list(succAndRewardProb.items()), float(discount), 1e-9))))",
+    "valueIteration": "assert all(0 <= p <= 1 for to in succAndRewardProb.values() for _, p, _ in to)\n"
+    "return dict(zip(*map(np.ravel, solve(list(succAndRewardProb.items()), float(discount), 1e-9))))",
     "fourierFeatureExtractor": "return np.array([math.cos(3.1 * c @ state) for c in np.ndindex(*[6] * len(state))])",
     "incorporateFeedback": "self.seen.setdefault((tuple(state), int(action)), []).extend([(nextState, float(reward))])",
     "getAction": "return sorted(list(self.actions), key=lambda a: (-self.score(tuple(state), a), random.random()))[0]",
 }
 
 
-def with_bodies(source, function, body):
-    return re.sub(rf"(?m)^( *)def {function}\(.*\n", lambda heading: f"{heading[0]}{heading[1]}    {body}\n", source)
+def with_first_lines(source, lines):
+    tree = ast.parse(source)
+    for function in [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef) and node.name in lines]:
+        function.body[:0] = ast.parse(lines[function.name]).body
+    return ast.unparse(tree)
 
 
 def is_pair(first, second):
@@ -50,7 +53,5 @@ def test_a_shared_function_counts_only_if_an_answer_uses_it(is_called):
 
 
 def test_a_line_in_common_here_and_there_does_not_add_up():
-    files = [variant(MOUNTAIN, name) for name in ("plain_loops", "course_starter")]
-    for function, body in SHORT_AND_RARE.items():
-        files = [with_bodies(text, function, body) for text in files]
-    assert not is_pair(*files)
+    styles = ("plain_loops", "course_starter")
+    assert not is_pair(*(with_first_lines(variant(MOUNTAIN, name), SHORT_AND_RARE) for name in styles))
