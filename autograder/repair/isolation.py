@@ -242,6 +242,10 @@ class FaultFinder:
         checks = dict.fromkeys(outcome.check for outcome in (*required, *failures(outcomes).values()))
         after = self._lab.run(list(checks), fixes + _as_faults(part, slips))
         if not all(after[outcome.check.id].passed for outcome in required):
+            # There is a further bug. The line is still worth showing for a check that proves it alone.
+            if len(slips) == 1 and all(after[outcome.check.id].passed for outcome in required if outcome.passed):
+                mended = [name for name in failures(outcomes) if after[name].passed and _is_proved([after[name]])]
+                self._state.likely_lines |= dict.fromkeys(mended, slips[0].locations)
             return None
         proofs = [outcome for outcome in after.values() if outcome.passed]
         if not (_is_proved(proofs) or all(isinstance(slip.edit, Rename) for slip in slips)):

@@ -67,7 +67,8 @@ class WorkerLaboratory:
             if mismatch.rename and not edition_note(self._assignment, config.program):
                 return [Slip(mismatch.rename, (mismatch.location,))]
             return []
-        if outcomes[0].is_blank:
+        failure = outcomes[0].counterexample and outcomes[0].counterexample.failure
+        if outcomes[0].is_blank or (failure and outcomes[0].stuck_in and not failure.last_line):  # stuck in a library
             return []
         opening = OpenSearch(
             config.program.edits,

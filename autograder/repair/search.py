@@ -13,7 +13,7 @@ import msgspec
 from hypothesis.errors import HypothesisException
 
 from autograder.assignment.checks import Check
-from autograder.errors import Crashed, Failure, Halted
+from autograder.errors import Crashed, Failure, Halted, OutOfTime
 from autograder.faults import Edit, Location
 from autograder.repair.isolation import Slip
 from autograder.results import printable
@@ -29,10 +29,10 @@ from autograder.sandbox.sessions import RunConfig
 MOST_EDITS, MOST_STEPS = 4_000, 400_000_000  # for the first edit, and as many again for the second
 MOST_RANKED, SAMPLE_SIZE = 300, 8  # first edits, and the inputs that they are ranked on
 GUIDED_STARTS, EDITS_AFTER_A_START = 12, 1_200
-MOST_LOST_WORKERS = 3
+MOST_LOST_WORKERS, MOST_HANGS = 12, 2  # an edit that hangs inside a library costs seconds, and other losses don't
 MOST_LINES = 4  # a longer list would tell the student nothing
 SEARCH_SECONDS = 40  # only a backstop
-ALL_TIERS = 99
+ALL_TIERS, SECOND_TIERS = 4, 3  # the last is the largest, and too costly to follow every first edit
 Attempt = tuple[Check, Case]
 
 
@@ -42,6 +42,7 @@ class Round:
 
     patches: dict[Location, Edit] = field(default_factory=dict)
     near: list[ask.Offer] = field(default_factory=list)  # they fail, each in its own way, but got further than a crash
+    partial: list[Slip] = field(default_factory=list)  # those of them that pass the whole of the first check
 
 
 class PatchSearch:
@@ -52,10 +53,10 @@ class PatchSearch:
         config = config.with_limits(check_seconds=SEARCH_SECONDS, output_chars=0)
         self._config = replace(config, program=replace(config.program, is_edited=True))
         self._failing = [(outcome.check, outcome.counterexample.case) for outcome in outcomes if outcome.counterexample]
-        self._attempts: dict[frozenset[str], list[Attempt]] = {}  # by the edited functions
+        self._attempts: dict[frozenset[str], tuple[list[Attempt], list[Attempt]]] = {}  # by the edited functions
         self._cleanup = contextlib.ExitStack()
         self._trial: Trial | None = None
-        self._lost_workers = 0
+        self._losses: list[Halted] = []
         self._edits_left, self._steps_left = MOST_EDITS, MOST_STEPS
         self._screen: list[Attempt] = []
 
@@ -66,7 +67,7 @@ class PatchSearch:
         self._cleanup.close()
 
     def find(self, *, pairs: bool) -> list[Slip]:
-        """Return one slip, or two that pass only together, or none."""
+        """Return one slip, or two that pass only together. Failing that, one that passes only the first check."""
         if self._runner.inputs.usual(self._failing[0][0]) is None:
             return []
         try:
@@ -74,7 +75,7 @@ class PatchSearch:
             single = self._round(None, ALL_TIERS, MOST_EDITS)
             if single.patches:
                 return [_slip(single)]
-            return self._find_pair(single.near) if pairs else []
+            return (self._find_pair(single.near) if pairs and single.near else []) or single.partial[:1]
         except Halted:
             return []
         except Failure as failure:  # of one of the search's own requests, which staff should hear of
@@ -88,10 +89,12 @@ class PatchSearch:
         for place, first in enumerate(sorted(progress, key=lambda offer: -progress[offer])):
             if self._edits_left <= 0 or self._steps_left <= 0:
                 break
-            is_guided = progress[first] > 0 and place < GUIDED_STARTS
-            second = self._round(first.edit, ALL_TIERS if is_guided else 1, EDITS_AFTER_A_START)
+            if progress[first] > 0 and place < GUIDED_STARTS:
+                second = self._round(first.edit, SECOND_TIERS, max(self._edits_left // 2, EDITS_AFTER_A_START))
+            else:
+                second = self._round(first.edit, 1, EDITS_AFTER_A_START)
             if second.patches:
-                return [Slip(first.edit, (Location(first.edit.file, first.line),)), _slip(second)]
+                return [_slip_of(first), _slip(second)]
         return []
 
     def _inputs_gained(self, offers: list[ask.Offer]) -> dict[ask.Offer, float]:
@@ -124,13 +127,15 @@ class PatchSearch:
             try:
                 self._try_edits(first, ask.TryEdits(start, end, tiers, self._steps_left), found)
                 return found
-            except Halted:
+            except Halted as halt:
                 reached = self._reached()
                 self._cleanup.close()
-                self._trial, self._lost_workers = None, self._lost_workers + 1
+                self._trial = None
+                self._losses.append(halt)
                 if found.patches:
                     return found
-                if self._lost_workers >= MOST_LOST_WORKERS:
+                hangs = sum(bool(loss.stuck_in) or isinstance(loss, OutOfTime) for loss in self._losses)
+                if len(self._losses) >= MOST_LOST_WORKERS or hangs >= MOST_HANGS:
                     raise
                 if reached is None:
                     return found
@@ -150,9 +155,9 @@ class PatchSearch:
             # An edit that the judge has not verified may add a location, but never credit.
             passed = offer.behaves_as_a_patch and bool(found.patches)
             if not passed and not self._failure_of(screen):
-                failure = self._failure_of([target]) or self._failure_of(
-                    self._attempts_for([*already, offer.edit.function])
-                )
+                own, others = self._attempts_for([*already, offer.edit.function])
+                if not (failure := self._failure_of([target, *own])) and (failure := self._failure_of(others)):
+                    found.partial.append(_slip_of(offer))
                 passed = failure is None
                 if failure and (not isinstance(failure, Crashed) or _is_later(failure, unedited)):
                     found.near.append(offer)
@@ -177,7 +182,7 @@ class PatchSearch:
     def _still_failing(self, first: Edit) -> Attempt | None:
         self._ask(ask.StartRound(first))
         self._ask(ask.TryEdits(0, 0, 0, 0))
-        attempts = [self._failing[0], *self._attempts_for([first.function])]
+        attempts = chain(self._failing[:1], *self._attempts_for([first.function]))
         return next((attempt for attempt in attempts if self._failure_of([attempt])), None)
 
     def _cheapest_pass(self) -> list[Attempt]:
@@ -190,8 +195,11 @@ class PatchSearch:
                 steps.append((self._steps() - before, attempt))
         return [min(steps, key=lambda pair: pair[0])[1]] if any(count for count, _ in steps) else []
 
-    def _attempts_for(self, functions: list[str]) -> list[Attempt]:
-        """The checks take turns, each with its examples and largest inputs first, so that a wrong edit fails soon."""
+    def _attempts_for(self, functions: list[str]) -> tuple[list[Attempt], list[Attempt]]:
+        """Return the first check's inputs, and those of the others in turns. The largest come first, and fail most.
+
+        If another check came sooner, a second bug would make the right edit look like any that fits the first input.
+        """
         if (key := frozenset(functions)) not in self._attempts:
             target = self._failing[0][0]
             checks = [outcome.check for outcome in self._outcomes if outcome.check is target or outcome.called & key]
@@ -201,7 +209,8 @@ class PatchSearch:
                 for check in checks
             ]
             known = [attempt for attempt in self._failing[1:] if attempt[0] in checks]
-            self._attempts[key] = sorted([*known, *_in_turns(by_check)], key=lambda attempt: attempt[0].patience)
+            others = sorted([*known, *_in_turns(by_check[1:])], key=lambda attempt: attempt[0].patience)
+            self._attempts[key] = by_check[0], others
         return self._attempts[key]
 
     def _failure_of(self, attempts: list[Attempt]) -> Failure | None:
@@ -240,6 +249,10 @@ class PatchSearch:
 
 def _slip(found: Round) -> Slip:
     return Slip(next(iter(found.patches.values())), tuple(sorted(list(found.patches)[:MOST_LINES])))
+
+
+def _slip_of(offer: ask.Offer) -> Slip:
+    return Slip(offer.edit, (Location(offer.edit.file, offer.line),))
 
 
 def _in_turns(lists: list[list[Attempt]]) -> list[Attempt]:

@@ -20,6 +20,8 @@ def other_assignment(node: Any, scope: Scope) -> Edits:
             yield from (ast.AugAssign(target, other, value) for other in others if type(other) is not type(operator))
         case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
             yield from (ast.AugAssign(copy_with(target), other, value) for other in updates)
+            if isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Slice):
+                yield ast.Assign([target], build("{0}.get({1}, 0) + {2}", target.value, target.slice, value))
         case ast.Expr(ast.BinOp(left, _, right)):
             yield from (ast.AugAssign(copy_with(left, ctx=ast.Store()), other, right) for other in updates)
 
