@@ -33,6 +33,7 @@ MOST_LOST_WORKERS, MOST_HANGS = 12, 2  # an edit that hangs inside a library cos
 MOST_LINES = 4  # a longer list would tell the student nothing
 SEARCH_SECONDS = 40  # only a backstop
 ALL_TIERS, SECOND_TIERS = 4, 3  # the last is the largest, and too costly to follow every first edit
+CRASH, RESULT, NUMBERS, PASS = 0.0, 0.25, 0.5, 1.5  # how far an input gets
 Attempt = tuple[Check, Case]
 
 
@@ -91,6 +92,8 @@ class PatchSearch:
                 break
             if progress[first] > 0 and place < GUIDED_STARTS:
                 second = self._round(first.edit, SECOND_TIERS, max(self._edits_left // 2, EDITS_AFTER_A_START))
+            elif self._opening.is_endless:  # any edit can end a loop
+                break
             else:
                 second = self._round(first.edit, 1, EDITS_AFTER_A_START)
             if second.patches:
@@ -108,7 +111,7 @@ class PatchSearch:
         for attempt in [*self._failing, *_in_turns(cases)][: 4 * SAMPLE_SIZE]:
             if len(sample) < SAMPLE_SIZE and attempt not in sample and (failure := self._failure_of([attempt])):
                 sample.append(attempt)
-                stages.append(_stage(failure))
+                stages.append(NUMBERS if self._opening.is_endless else _stage(failure))
         self._ask(ask.TryEdits(0, 0, 0, 0))
         gains, last_step = {}, self._steps() + MOST_STEPS // 2
         for offer in offers:
@@ -174,7 +177,7 @@ class PatchSearch:
             for screen in [self._screen, []] if self._screen else [[]]:
                 self._ask(ask.StartRound(first))
                 if not self._failure_of(screen):
-                    self._steps()  # which tells the worker that all so far has passed
+                    self._ask(ask.HasPassed())
                     if failure := self._failure_of([target]):
                         return screen, target, failure
         return None
@@ -260,10 +263,9 @@ def _in_turns(lists: list[list[Attempt]]) -> list[Attempt]:
 
 
 def _stage(failure: Failure | None) -> float:
-    """Say how far an input got: to a crash, a result, numbers of the right shape, or a pass."""
     if failure is None:
-        return 1.5
-    return 0.0 if isinstance(failure, Crashed | Unusable) else 0.5 if failure.compared else 0.25
+        return PASS
+    return CRASH if isinstance(failure, Crashed | Unusable) else NUMBERS if failure.compared else RESULT
 
 
 def _is_later(crash: Crashed, unedited: Failure) -> bool:

@@ -160,7 +160,11 @@ class StartRound(Request, frozen=True):
 
 
 class CountSteps(Request, frozen=True):
-    """How many steps this worker has taken. What has been asked in this round until now passed."""
+    """How many steps this worker has taken."""
+
+
+class HasPassed(Request, frozen=True):
+    """Says that what has been asked in this round until now passed."""
 
 
 class TryEdits(Request, frozen=True):

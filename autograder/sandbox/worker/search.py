@@ -88,8 +88,11 @@ class Search:
             case ask.StartRound(first):
                 self._start_round(first)
             case ask.CountSteps():
-                self._passed = len(self._path)
                 return self._meter.used
+            case ask.HasPassed():  # so what has run till now is not what an edit must change
+                self._passed = len(self._path)
+                self._executed.clear()
+                sys.monitoring.restart_events()
             case ask.TryEdits():
                 self._start_edits(request)
             case ask.NextEdit(passed):
