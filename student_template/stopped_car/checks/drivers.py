@@ -65,8 +65,13 @@ def theta_after(module: ModuleType, theta: Floats, episodes: Sequence[Any], alph
 @driver
 def rehearse(module: ModuleType, scores: dict[Any, float], first: float, step: float) -> tuple[Any, list[Any], str]:
     """The setting that the script ends up using, all that it tried, and what stopped it."""
-    rehearsal = Rehearsal(lambda index, setting: scores.get(setting, first + step * index))
-    return rehearsal.run(module), list(rehearsal.scores)[:1000], rehearsal.problem
+    # First without the student's update, so that one which never ends doesn't hide the setting.
+    for learns in (False, True):
+        rehearsal = Rehearsal(lambda index, setting: scores.get(setting, first + step * index), learns=learns)
+        final = rehearsal.run(module)
+        if rehearsal.is_plain:
+            break
+    return final, list(rehearsal.scores)[:1000], rehearsal.problem
 
 
 @driver

@@ -17,6 +17,7 @@ from stoppedcar import StoppedCar, observe
 
 Setting = tuple[Any, Any, Any]  # order, alpha, gamma
 MOST_EPISODES = 100_000  # made-up ones, for a script that would go on for ever
+LIFETIME = 400  # episodes
 AFTERTHOUGHT = 0.25  # a setting that ran less than this share of the most run one's episodes was only tried
 WHAT_TO_WRITE = "Set order, alpha and gamma to plain numbers in main(), and run your lifetimes with those."
 
@@ -26,14 +27,14 @@ class Enough(BaseException):
 
 
 class Rehearsal:
-    """Each episode lasts one step and pays `score(index, setting)`. Only a lifetime's first is learned from."""
+    """Each episode lasts one step and pays `score(index, setting)`. At most a lifetime's first is learned from."""
 
-    def __init__(self, score: Callable[[int, Setting], float]) -> None:
+    def __init__(self, score: Callable[[int, Setting], float], *, learns: bool) -> None:
         self.scores: dict[Setting, float] = {}
         self.latest: Setting | None = None
         self.plotted: Setting | None = None
         self.problem = ""
-        self._score, self._episodes = score, 0
+        self._score, self._learns, self._episodes = score, learns, 0
         self._policy: Any = None
         self._lifetimes: dict[str, tuple[Setting, Any, int]] = {}  # with their returns and their length
         self._uses: Counter[Setting] = Counter()  # in episodes, and in the order of each one's last use
@@ -60,6 +61,11 @@ class Rehearsal:
             cause = f"stopped with {self.problem:.300}" if self.problem else "ended"
             raise Misuse(f"Run with no arguments, your script {cause} before it ran a lifetime. {WHAT_TO_WRITE}")
         return setting
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the script ran whole lifetimes of one setting, and so can't have been testing its update."""
+        return len(self.scores) == 1 and self._uses.total() >= LIFETIME and not self.problem
 
     def _call_main(self, names: dict[str, Any]) -> None:
         """For a file that never calls it. An exception shows the student's line."""
@@ -111,7 +117,8 @@ class Rehearsal:
                 policy, _, _, _, alpha, gamma, *_ = _arguments(original, args, kwargs)
                 self._note(policy, alpha, gamma)
                 with contextlib.suppress(Exception):  # a script may test its update; other checks report its bugs
-                    original(*args, **kwargs)
+                    if self._learns:
+                        original(*args, **kwargs)
             if self.latest:
                 self._use(self.latest, 1)
 
