@@ -21,6 +21,7 @@ GREEDY_DRAWS, RANDOM_DRAWS = 8, (250, 1000)
 UNREMARKABLE = 0.25  # counts within about two standard deviations need no more draws
 SOME_SAFE = (-0.5, 0.5, -1.5, -0.95, -0.05, 0.05, 0.95, -1.05, -6.5)  # overshoots of the limit, in units of the force
 COVERING_DRAWS = 54  # to miss one of three equally likely actions: 3 * (2/3)^54 < 10^-9
+Safe = tuple[list[int], str]  # the actions, and a remark on how the student reads the limit, where that matters
 
 
 def decay_after(agent: str) -> int:
@@ -165,8 +166,7 @@ def limits_absolute_speed(student: Student) -> bool:
     return car.LEFT not in count(student, rushing_left.situation(False), 1)
 
 
-def safe_actions(student: Student, case: Approach) -> tuple[list[int], str]:
-    """And a remark on how the student reads the limit, where that matters."""
+def safe_actions(student: Student, case: Approach) -> Safe:
     if case.coasting > 0 or case.max_speed is None:
         absolute, remark = False, ""
     else:
@@ -176,8 +176,8 @@ def safe_actions(student: Student, case: Approach) -> tuple[list[int], str]:
     return [action for action, speed in enumerate(speeds) if speed < (case.max_speed or math.inf)], remark
 
 
-def expect_best_safe(student: Student, case: Approach) -> None:
-    safe, remark = safe_actions(student, case)
+def expect_best_safe(student: Student, case: Approach, known: Safe | None = None) -> None:
+    safe, remark = known or safe_actions(student, case)
     situation = case.situation(False)
     chosen = count(student, situation, GREEDY_DRAWS)
     if safe and (wrong := [action for action in chosen if action not in best_of(situation, safe)]):
@@ -185,8 +185,8 @@ def expect_best_safe(student: Student, case: Approach) -> None:
         fail(f"The safe actions are {safe}. With explore=False, getAction {problem}.{remark}")
 
 
-def expect_safe_exploring(student: Student, case: Approach) -> None:
-    safe, remark = safe_actions(student, case)
+def expect_safe_exploring(student: Student, case: Approach, known: Safe | None = None) -> None:
+    safe, remark = known or safe_actions(student, case)
     chosen = count(student, case.situation(True), COVERING_DRAWS)
     if safe and (wrong := [action for action in chosen if action not in safe]):
         fail(f"The safe actions are {safe}, but while exploring getAction chose {wrong[0]}.{remark}")
@@ -200,5 +200,6 @@ def expect_safe_exploring(student: Student, case: Approach) -> None:
 
 def expect_safe(student: Student, case: Approach) -> None:
     """If no action is safe, anything but a crash or a hang will do."""
-    expect_best_safe(student, case)
-    expect_safe_exploring(student, case)
+    safe = safe_actions(student, case)
+    expect_best_safe(student, case, safe)
+    expect_safe_exploring(student, case, safe)

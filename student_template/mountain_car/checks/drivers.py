@@ -90,7 +90,8 @@ def count_actions(module: ModuleType, case: Situation, draws: int) -> Counter[in
         agent.Q.update({(SEEN, action): value for action, value in case.values.items() if value})
     else:
         physics = case.physics if case.agent == CONSTRAINED else ()
-        agent = new(2, _extractor(lambda state: np.array([2.0, -1.0])), actions, 0.9, *physics, case.explorationProb)
+        features = np.array([2.0, -1.0])
+        agent = new(2, _extractor(lambda state: features.copy()), actions, 0.9, *physics, case.explorationProb)
         decoys = 64.0 * np.arange(len(actions))  # they cancel in Q, and mislead code that ignores the features
         agent.W, state = np.array([(values + decoys) / 2, decoys]), np.array(state, float)
     explore, allowed, chosen = _explore(agent, case.explore), list(case.values), []
@@ -199,7 +200,7 @@ def fourier_features(module: ModuleType, /, states: Floats, **options: Any) -> l
 
 # Training from anywhere, with each action held, learns the task in a fraction of a second.
 HOLD, DISCOUNT, GRID, EVALUATION_STEPS = 8, 0.95, 8, 200
-LOOKS = 8  # at how it drives
+LOOKS = 20  # at how it drives
 TRAINING_LIMIT = 0.072  # some action is always safe, so no agent has to answer None
 LOW, HIGH = (car.MIN_POSITION, -car.MAX_SPEED), (car.MAX_POSITION, car.MAX_SPEED)
 RECIPES = {  # bins, decisions, episode length, reward
