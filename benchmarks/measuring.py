@@ -7,14 +7,18 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 from autograder.assignment.course import Course
+from autograder.faults import Edit, Patch
 from autograder.files import ROOT
+from autograder.results import Grade
+from autograder.sandbox.worker.operators import OPERATORS
 
 STOPPED, MOUNTAIN = HOMEWORKS = Course(ROOT).load("stopped-car"), Course(ROOT).load("mountain-car")
 AUTOGRADER = Path(sys.executable).with_name("autograder")
@@ -59,3 +63,14 @@ def usage(command: Command, cwd: Path | None = None, *, with_memory: bool = True
 def machine_cpu_seconds() -> float:
     times = psutil.cpu_times()
     return times.user + times.system
+
+
+def operators_used(grades: Iterable[Grade]) -> str:
+    """Count the programs whose patch each operator of the search made. One that makes none gains nothing."""
+    counts = Counter(dict.fromkeys(OPERATORS, 0))
+    for grade in grades:
+        patches = [
+            fault.fix for findings in grade.findings for fault in findings.faults if isinstance(fault.fix, Patch)
+        ]
+        counts.update({edit.operator for patch in patches for edit in patch.edits if isinstance(edit, Edit)})
+    return "Patches by their operator: " + ", ".join(f"{name} {count}" for name, count in counts.most_common())

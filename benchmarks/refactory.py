@@ -15,7 +15,7 @@ from autograder.classroom.pool import Job, Task, grade_all
 from autograder.files import write_atomically
 from autograder.results import Grade
 from autograder.submission.upload import Source, Upload
-from benchmarks.measuring import machine_cpu_seconds
+from benchmarks.measuring import machine_cpu_seconds, operators_used
 
 DEFINITION = 'from autograder import Assignment\nASSIGNMENT = Assignment(upload="answer.py")\n'
 
@@ -79,7 +79,7 @@ def main(data: Path, half: str, every: int, show: int, show_missed: int) -> None
             f"{question.name}: {summary(own)}, in {seconds:.2f} s of CPU each. {len(grades) - len(own)} more pass."
         )
         wrong |= own
-    click.echo(f"In all: {summary(wrong)}")
+    click.echo(f"In all: {summary(wrong)}\n{operators_used(wrong.values())}")
     with_line = [path for path, grade in wrong.items() if lines_of(grade)]
     missed = [path for path, grade in wrong.items() if not is_patched(grade)]
     for count, pool in ((show, with_line), (show_missed, missed)):

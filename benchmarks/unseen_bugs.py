@@ -23,7 +23,7 @@ from autograder.sandbox.hosts import open_host
 from autograder.staff.build import build_zips
 from autograder.submission.intake import reference_upload
 from autograder.submission.upload import Upload
-from benchmarks.measuring import MOUNTAIN, STOPPED
+from benchmarks.measuring import MOUNTAIN, STOPPED, operators_used
 from benchmarks.mutating import mutations
 
 # What the blank file gives students, or no check calls.
@@ -95,6 +95,10 @@ def graded_bugs(assignment: LoadedAssignment, waiting: Iterator[Bug], count: int
         for index, grade in sorted(grade_all(Job.of(assignment, assignment.defaults), tasks, len(tasks))):
             if not grade.refusal:  # a mutation that is not Python
                 (bugs if grade.exit_status else survivors).append(replace(batch[index], staff=grade))
+    return bugs, survivors
+
+
+def grade_in_kit(assignment: LoadedAssignment, bugs: list[Bug]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         build_zips(assignment, assignment.defaults, Path(scratch))
         zipfile.ZipFile(Path(scratch, f"{assignment.name}-student.zip")).extractall(scratch)
@@ -103,7 +107,6 @@ def graded_bugs(assignment: LoadedAssignment, waiting: Iterator[Bug], count: int
             grader = Grader(kit, kit.defaults, host)
             for bug in bugs:
                 bug.kit = grader.grade(bug.upload, [check.id for check in grader.checks if not check.is_long])
-    return bugs, survivors
 
 
 def failures(grade: Grade | None) -> list[CheckResult]:
@@ -144,9 +147,11 @@ MEASURES: dict[str, Callable[[Bug], bool]] = {
     "keep all of it": lambda bug: share_of_part(bug) >= 1,
     "keep 80% of the total": lambda bug: bug.staff is not None and bug.staff.score >= 0.8 * bug.staff.max_score,
     "get a cause or the right line": lambda bug: bool(causes(bug)) or has_right_line(bug, bug.staff),
+    "get a wrong line": has_wrong_line,
+}
+IN_KIT: dict[str, Callable[[Bug], bool]] = {
     "get the right line in the kit": lambda bug: has_right_line(bug, bug.kit),
     "get that line and no other in the kit": lambda bug: any(own <= bug.lines for own in lines_named(bug.kit)),
-    "get a wrong line anywhere": has_wrong_line,
 }
 
 
@@ -154,14 +159,16 @@ MEASURES: dict[str, Callable[[Bug], bool]] = {
 @click.option("--count", default=150, show_default=True, help="A third of them are in stopped car.")
 @click.option("--seed", default=1, show_default=True)
 @click.option("--written", is_flag=True, help="In place of the mutations.")
-def main(count: int, seed: int, written: bool) -> None:
-    results = [
-        graded_bugs(
-            assignment, written_bugs(assignment) if written else candidates(assignment, random.Random(seed)), share
-        )
-        for assignment, share in ((STOPPED, count // 3), (MOUNTAIN, count - count // 3))
-    ]
-    bugs, survivors = ([bug for result in results for bug in result[side]] for side in (0, 1))
+@click.option("--kit", is_flag=True, help="Also grade each in a kit, which has no solution and no known mistakes.")
+def main(count: int, seed: int, written: bool, kit: bool) -> None:
+    bugs, survivors = list[Bug](), list[Bug]()
+    for assignment, share in ((STOPPED, count // 3), (MOUNTAIN, count - count // 3)):
+        waiting = written_bugs(assignment) if written else candidates(assignment, random.Random(seed))
+        failing, passing = graded_bugs(assignment, waiting, share)
+        if kit:
+            grade_in_kit(assignment, failing)
+        bugs += failing
+        survivors += passing
     for bug in bugs:
         score = f"{bug.staff.score:g}" if bug.staff else ""
         named = [sorted({line for lines in lines_named(grade) for line in lines}) for grade in (bug.staff, bug.kit)]
@@ -171,8 +178,9 @@ def main(count: int, seed: int, written: bool) -> None:
     for bug in survivors:
         click.echo(f"SURVIVED {bug.label}")
     click.echo(f"\n{len(bugs)} bugs, and {len(survivors)} mutants that fail no check")
-    for name, holds in MEASURES.items():
+    for name, holds in (MEASURES | (IN_KIT if kit else {})).items():
         click.echo(f"{(found := sum(map(holds, bugs))):>4} {found / len(bugs):6.1%}  {name}")
+    click.echo(operators_used(bug.staff for bug in bugs if bug.staff))
 
 
 if __name__ == "__main__":
