@@ -12,7 +12,7 @@ def whole_limits_used(monkeypatch):
 
     def noting(runner, check, config, *more):
         outcome = run(runner, check, config, *more)
-        if outcome.stuck_in and not config.is_hasty and not config.program.trusted:
+        if outcome.stuck_in and config.call_share == 1 and not config.program.trusted:
             stuck.append(check.id)
         return outcome
 
@@ -23,6 +23,12 @@ def whole_limits_used(monkeypatch):
 def test_only_one_check_waits_for_a_function_that_never_returns(grade, monkeypatch):
     stuck = whole_limits_used(monkeypatch)
     result = grade(TOY, in_totals("while True:\n    decay += 1"), "totals")
+    assert len(stuck) == 1 < sum(check.status == "failed" for check in result.checks)
+
+
+def test_nor_for_one_that_returns_on_some_inputs(grade, monkeypatch):
+    stuck = whole_limits_used(monkeypatch)
+    result = grade(TOY, in_totals("while len(numbers) > 1:\n    decay += 1"), "totals")
     assert len(stuck) == 1 < sum(check.status == "failed" for check in result.checks)
 
 

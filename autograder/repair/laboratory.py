@@ -83,8 +83,8 @@ class WorkerLaboratory:
         if not checks or mismatch_in(self._assignment, checks[0].part, self.config.program):
             return {}
         functions = self._assignment.parts[checks[0].part].functions
-        is_endless = any(map(self.schedule.never_returns, functions))
-        return self._diagnosis.causes(checks, replace(self.config_for(checks[0].part, faults), is_hasty=is_endless))
+        share = min(map(self.schedule.call_share, functions), default=1)
+        return self._diagnosis.causes(checks, replace(self.config_for(checks[0].part, faults), call_share=share))
 
     def definitions(self) -> dict[str, Definition]:
         self._definitions = self._definitions or self._inspect()

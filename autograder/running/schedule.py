@@ -12,6 +12,9 @@ from autograder.running.runner import Runner
 from autograder.running.trial import Progress
 from autograder.sandbox.sessions import RunConfig
 
+# Shares of a call's limit: for a first try, and for a function that has already used a whole limit.
+SLIVER, AFTER_A_HANG = 0.01, 0.1
+
 
 @dataclass
 class Schedule:
@@ -49,7 +52,8 @@ class Schedule:
         for name, outcome in outcomes.items():
             function = config.program.edits, outcome.stuck_in
             if function[1] and not outcome.check.is_long and function not in self._endless - self._returned:
-                outcomes[name] = self._run_one(outcome.check, replace(config, reusing=False))
+                share = AFTER_A_HANG if function in self._endless else 1
+                outcomes[name] = self._run_one(outcome.check, replace(config, reusing=False, call_share=share))
                 (self._endless if outcomes[name].stuck_in == function[1] else self._returned).add(function)
         return outcomes
 
@@ -57,13 +61,18 @@ class Schedule:
         """Whether it has used a whole limit, and has not been seen to return."""
         return function in {name for _, name in self._endless - self._returned}
 
+    def call_share(self, function: str) -> float:
+        """Return the share of a call's limit that is still worth waiting for."""
+        has_hung = function in {name for _, name in self._endless}
+        return SLIVER if self.never_returns(function) else AFTER_A_HANG if has_hung else 1
+
     def _run_one(self, check: Check, config: RunConfig) -> Outcome:
         self.progress(check.id)
         return self.runner.run(check, config, lambda text: self.progress(f"{check.id}: {text}"))
 
     def _run_all(self, checks: list[Check], config: RunConfig) -> Outcomes:
         def run_one(check: Check) -> Outcome:
-            return self._run_one(check, config if check.is_long else replace(config, is_hasty=True))
+            return self._run_one(check, config if check.is_long else replace(config, call_share=SLIVER))
 
         # Such a check has a worker of its own beside those of `workers`, so it runs alone.
         is_crowded = any(check.is_long and "student" in check.fixtures for check in checks)

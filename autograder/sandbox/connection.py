@@ -32,7 +32,6 @@ from autograder.sandbox.requests import (
 from autograder.sandbox.values import Values
 
 WALL_PER_SECOND = 3 * CLOCK_MARGIN  # the clock is only a backstop, and must leave room for a slow, busy host
-HASTY_SHARE = 0.01
 GARBLED = "Your code wrote to the grader's own channel, so its reply could not be read."
 Questions = Call | Drive | Operate | Read | Import | RunScript  # what a check itself asks
 
@@ -46,7 +45,7 @@ class Connection:
         deadline: float,
         *,
         reusing: bool = False,
-        is_hasty: bool = False,
+        call_share: float = 1,
     ) -> None:
         seconds = min(deadline - CLOCK.now(), WALL_PER_SECOND * limits.check_seconds + 10)
         if seconds <= 0:
@@ -67,7 +66,7 @@ class Connection:
         self._expired = False
         self.process = host.start(program, limits, reusing=reusing)
         CLOCK.set_alarm(self._expire, seconds)
-        self._send(self.values.pickled(Begin(limits, program.is_edited, HASTY_SHARE if is_hasty else 1)))
+        self._send(self.values.pickled(Begin(limits, program.is_edited, call_share)))
 
     def __enter__(self) -> Self:
         return self

@@ -37,14 +37,14 @@ class RunConfig:
     digest: str = ""  # of the upload as it was sent, which chooses its fresh inputs
     stand_ins: dict[str, Any] = field(default_factory=dict)  # by the function that each answers for
     reusing: bool = False  # a worker that has served another check will do
-    is_hasty: bool = False  # a call gets only a sliver of its limit
+    call_share: float = 1  # of its limit, that a call gets
     data: dict[str, Path] = field(default_factory=dict)  # files for the worker, besides the template's
     long_runs_program: Program | None = None  # for the `workers` fixture, in place of `program`
 
     def for_reference(self) -> "RunConfig":
         assert self.reference is not None
         limits = msgspec.structs.replace(REFERENCE_LIMITS, memory_mb=max(self.limits.memory_mb, Limits().memory_mb))
-        return replace(self, program=self.reference, limits=limits, stand_ins={}, reusing=True, is_hasty=False)
+        return replace(self, program=self.reference, limits=limits, stand_ins={}, reusing=True, call_share=1)
 
     def for_long_runs(self) -> "RunConfig":
         return replace(self, program=self.long_runs_program or self.program)
@@ -103,7 +103,7 @@ class Session:
             config.limits,
             config.deadline,
             reusing=config.reusing,
-            is_hasty=config.is_hasty,
+            call_share=config.call_share,
         )
         for name, path in config.data.items():
             put_file(path, worker.process.folder / name)
