@@ -25,6 +25,7 @@ PORTION = 4096  # steps that an iterator hands out at a time
 LOOK_EVERY = 32 * PORTION
 TRACED_TURNS, MOST_FRAMES = 1_000, 20
 CALL_STEPS, NUMPY_CALL_STEPS, FRAME_STEPS = 8, 128, 16  # any other operation is one step
+ARRAY_METHODS = ("max", "min", "sum", "mean", "all", "any")
 
 
 class OutOfSteps(BaseException):
@@ -56,12 +57,23 @@ def _charge(body: Iterable[ast.AST], steps: int = 2) -> ast.Call:
     """Only what runs on every turn is charged for, so nothing under an `if` is."""
     for node in (node for statement in body if not is_incidental(statement) for node in own_nodes(statement)):
         if isinstance(node, ast.Call):
-            library = getattr(getattr(node.func, "value", None), "id", "")
-            steps += NUMPY_CALL_STEPS if library in ("np", "numpy") else CALL_STEPS
+            steps += NUMPY_CALL_STEPS if _is_numpys(node.func) else CALL_STEPS
+        elif isinstance(node, ast.MatMult):
+            steps += NUMPY_CALL_STEPS // 2
         elif isinstance(node, ast.expr):
             steps += 1
     rounded = max(charge for charge in CHARGES if charge <= steps)
     return ast.Call(ast.Name(STEP, ast.Load()), [ast.Name(f"__{rounded}_steps__", ast.Load())], [])
+
+
+def _is_numpys(function: ast.expr) -> bool:
+    if getattr(function, "attr", "") in ARRAY_METHODS:
+        return True
+    while isinstance(function, ast.Attribute):
+        function = function.value
+        if getattr(function, "id", "") in ("np", "numpy"):
+            return True
+    return False
 
 
 def _at[Node: ast.AST](new: Node, neighbour: Any) -> Node:
