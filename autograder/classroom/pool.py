@@ -106,6 +106,7 @@ def _follow_parent() -> None:
 def _grade(job: Job, task: Task, shared: Path) -> Grade:
     global _grader
     if _grader is None:
+        gc.set_threshold(50_000)  # the judge makes many small objects, and few cycles
         assignment = job.course.load(job.assignment)
         host = open_host(assignment, confined=job.confined, secrets=(*job.secrets, shared))
         from autograder.grader import Grader
