@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from autograder.assignment.catalogue import Mistake
 from autograder.assignment.definition import LoadedAssignment
 from autograder.errors import Absent, Crashed, Failure, Halted
-from autograder.faults import Fault, Location, Patch
+from autograder.faults import Location, Patch
 from autograder.feedback.examples import Example
 from autograder.repair.isolation import Isolation
 from autograder.repair.mismatches import edition_note, mismatch_in
@@ -107,8 +107,9 @@ class Explainer:
         mistake = self._state.mistakes.get(check.id)
         if empty := self._empty_function(outcome):
             return replace(brief, message=empty, kind=NOT_WRITTEN, causes=(empty,))
-        likely = self._state.likely_lines.get(check.id, ())
-        locations = _locations(patched, failure) or likely
+        likely = tuple(slip.locations for slip in self._state.likely_slips.get(check.id, ()))
+        slips = tuple(fault.locations for fault in patched) or likely
+        locations = _locations(slips, failure)
         last_line = [Location(*failure.last_line)] if failure.last_line and not locations else []
         places = tuple(map(self._place, locations or last_line))
         fixes = tuple(fault.fix for fault in patched)
@@ -117,7 +118,7 @@ class Explainer:
             brief,
             mistake=mistake,
             places=places,
-            needs_every_place=len(patched) > 1,
+            needs_every_place=len(slips) > 1,
             is_where_it_stopped=bool(last_line),
             causes=tuple(filter(None, causes)),
         )
@@ -161,12 +162,12 @@ def plain_explanation(outcome: Outcome) -> Explanation:
     return Explanation(str(failure.message), kind=_kind(failure)) if failure else Explanation()
 
 
-def _locations(patched: list[Fault], failure: Failure) -> list[Location]:
+def _locations(slips: tuple[tuple[Location, ...], ...], failure: Failure) -> list[Location]:
     """One slip may have several lines, any of which would do. Of two slips, each is shown by its first."""
-    if len(patched) > 1:
-        return sorted({fault.locations[0] for fault in patched})
-    if patched:
-        return list(patched[0].locations)
+    if len(slips) > 1:
+        return sorted({locations[0] for locations in slips})
+    if slips:
+        return list(slips[0])
     return [Location(*failure.location)] if failure.location else []
 
 

@@ -58,7 +58,7 @@ class Isolation:
     with_solution: Outcomes = field(default_factory=dict)  # of long checks
     mistakes: dict[str, Mistake] = field(default_factory=dict)  # by the check
     blocked_by: dict[str, str] = field(default_factory=dict)  # by the check, a faulty part that it runs into
-    likely_lines: dict[str, tuple[Location, ...]] = field(default_factory=dict)  # by the check, of unproved patches
+    likely_slips: dict[str, list[Slip]] = field(default_factory=dict)  # by the check that they pass, with no credit
     unproved: set[str] = field(default_factory=set)  # parts whose checks were too few to prove a patch
 
     @classmethod
@@ -74,7 +74,7 @@ class Isolation:
             with_solution=dict(known.with_solution),
             mistakes=dict(known.mistakes),
             blocked_by=dict(known.blocked_by),
-            likely_lines=dict(known.likely_lines),
+            likely_slips=dict(known.likely_slips),
             unproved=set(known.unproved),
         )
 
@@ -242,18 +242,16 @@ class FaultFinder:
         checks = dict.fromkeys(outcome.check for outcome in (*required, *failures(outcomes).values()))
         after = self._lab.run(list(checks), fixes + _as_faults(part, slips))
         if not all(after[outcome.check.id].passed for outcome in required):
-            # There is a further bug. The line is still worth showing for a check that proves it alone.
-            if len(slips) == 1 and all(after[outcome.check.id].passed for outcome in required if outcome.passed):
+            # There is a further bug. The lines are still worth showing for a check that proves them alone.
+            if all(after[outcome.check.id].passed for outcome in required if outcome.passed):
                 mended = [name for name in failures(outcomes) if after[name].passed and _is_proved([after[name]])]
-                self._state.likely_lines |= dict.fromkeys(mended, slips[0].locations)
+                self._state.likely_slips |= dict.fromkeys(mended, slips)
             return None
         proofs = [outcome for outcome in after.values() if outcome.passed]
         if not (_is_proved(proofs) or all(isinstance(slip.edit, Rename) for slip in slips)):
             self._state.unproved.add(part)
             if len(slips) == 1 and len(frozenset().union(*(proof.results for proof in proofs))) > 1:
-                self._state.likely_lines |= {
-                    name: slips[0].locations for name in failures(outcomes) if after[name].passed
-                }
+                self._state.likely_slips |= {name: slips for name in failures(outcomes) if after[name].passed}
             return None
         explains = frozenset(name for name in failures(outcomes) if after[name].passed)
         return _as_faults(part, slips, explains), {name: after[name] for name in outcomes if name in after}

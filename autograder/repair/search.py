@@ -5,6 +5,7 @@ The edits are made and run only in a worker. The judge learns their names and li
 
 import contextlib
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 from typing import Self
@@ -15,7 +16,8 @@ from hypothesis.errors import HypothesisException
 from autograder.assignment.checks import Check
 from autograder.errors import Crashed, Failure, Halted, OutOfTime
 from autograder.faults import Edit, Location
-from autograder.repair.isolation import Slip
+from autograder.repair.isolation import ENOUGH_RESULTS, Slip
+from autograder.repair.relations import ALL_ZEROS, relation_of
 from autograder.results import printable
 from autograder.running.calling import Unusable
 from autograder.running.outcomes import Case, Outcome
@@ -26,9 +28,9 @@ from autograder.sandbox.remembering import BrokenReference
 from autograder.sandbox.sessions import RunConfig
 
 # Counts and not times, so that the same file gets the same result on any machine.
-MOST_EDITS, MOST_STEPS = 4_000, 400_000_000  # for the first edit, and as many again for the second
-MOST_RANKED, SAMPLE_SIZE = 300, 8  # first edits, and the inputs that they are ranked on
-GUIDED_STARTS, EDITS_AFTER_A_START = 12, 1_200
+MOST_EDITS, MOST_STEPS = 4_000, 250_000_000  # for the first edit, and as many again for the second
+MOST_RANKED, SAMPLE_SIZE = 300, 10  # first edits, and the inputs that they are ranked on
+OTHER_TARGETS, GUIDED_STARTS = 3, 12
 MOST_LOST_WORKERS, MOST_HANGS = 12, 2  # an edit that hangs inside a library costs seconds, and other losses don't
 MOST_LINES = 4  # a longer list would tell the student nothing
 SEARCH_SECONDS = 40  # only a backstop
@@ -43,7 +45,6 @@ class Round:
 
     patches: dict[Location, Edit] = field(default_factory=dict)
     near: list[ask.Offer] = field(default_factory=list)  # they fail, each in its own way, but got further than a crash
-    partial: list[Slip] = field(default_factory=list)  # those of them that pass the whole of the first check
 
 
 class PatchSearch:
@@ -54,12 +55,14 @@ class PatchSearch:
         config = config.with_limits(check_seconds=SEARCH_SECONDS, output_chars=0)
         self._config = replace(config, program=replace(config.program, is_edited=True))
         self._failing = [(outcome.check, outcome.counterexample.case) for outcome in outcomes if outcome.counterexample]
-        self._attempts: dict[frozenset[str], tuple[list[Attempt], list[Attempt]]] = {}  # by the edited functions
+        self._attempts: dict[frozenset[str], list[Attempt]] = {}  # by the edited functions
         self._cleanup = contextlib.ExitStack()
         self._trial: Trial | None = None
         self._losses: list[Halted] = []
         self._edits_left, self._steps_left = MOST_EDITS, MOST_STEPS
         self._screen: list[Attempt] = []
+        self._promising: list[ask.Offer] = []  # they pass an input that failed
+        self._partial: list[list[Slip]] = []  # they pass a whole check that failed
 
     def __enter__(self) -> Self:
         return self
@@ -68,67 +71,76 @@ class PatchSearch:
         self._cleanup.close()
 
     def find(self, *, pairs: bool) -> list[Slip]:
-        """Return one slip, or two that pass only together. Failing that, one that passes only the first check."""
+        """Return one slip, or two that pass only together. Failing that, slips that pass the whole of one check."""
         if self._runner.inputs.usual(self._failing[0][0]) is None:
             return []
         try:
             self._screen = self._cheapest_pass()
-            single = self._round(None, ALL_TIERS, MOST_EDITS)
+            single = self._round(None, self._failing, ALL_TIERS, MOST_EDITS)
             if single.patches:
                 return [_slip(single)]
-            return (self._find_pair(single.near) if pairs and single.near else []) or single.partial[:1]
+            if pairs and single.near and (pair := self._find_pair(single.near)):
+                return pair
         except Halted:
-            return []
+            pass
         except Failure as failure:  # of one of the search's own requests, which staff should hear of
             print(f"The search for a slip stopped: {printable(failure.message, 300)}", file=sys.stderr)
-            return []
+        return min(self._partial, key=len, default=[])
 
     def _find_pair(self, near: list[ask.Offer]) -> list[Slip]:
-        """Start from the edits that pass most inputs. After one that passes none, try only the likeliest."""
+        """Start from the edits that make most progress. After one that makes none, try only the likeliest."""
+        self._edits_left, self._steps_left = 2 * MOST_EDITS, MOST_STEPS // 2
+        for target in self._other_targets():
+            near += self._round(None, [target], SECOND_TIERS, MOST_EDITS).near
+        progress = self._progress_of(list(dict.fromkeys([*self._promising, *near]))[:MOST_RANKED])
         self._edits_left, self._steps_left = 2 * MOST_EDITS, MOST_STEPS
-        progress = self._inputs_gained(near[:MOST_RANKED])
-        for place, first in enumerate(sorted(progress, key=lambda offer: -progress[offer])):
-            if self._edits_left <= 0 or self._steps_left <= 0:
-                break
-            if progress[first] > 0 and place < GUIDED_STARTS:
-                second = self._round(first.edit, SECOND_TIERS, max(self._edits_left // 2, EDITS_AFTER_A_START))
-            elif self._opening.is_endless:  # any edit can end a loop
-                break
-            else:
-                second = self._round(first.edit, 1, EDITS_AFTER_A_START)
-            if second.patches:
-                return [_slip_of(first), _slip(second)]
+        ranked = sorted(progress, key=lambda offer: -progress[offer])
+        guided = [offer for offer in ranked[:GUIDED_STARTS] if progress[offer] > 0]
+        # Any edit can end a loop, so that alone is no reason to go on from it.
+        unguided = [] if self._opening.is_endless else ranked[len(guided) :]
+        for starts, tiers in ((guided[:1], SECOND_TIERS), (guided[1:], 1), (guided[1:], SECOND_TIERS), (unguided, 1)):
+            for first in starts:
+                if self._edits_left <= 0 or self._steps_left <= 0:
+                    return []
+                if (second := self._round(first, self._failing, tiers, MOST_EDITS)).patches:
+                    return [_slip_of(first), _slip(second)]
         return []
 
-    def _inputs_gained(self, offers: list[ask.Offer]) -> dict[ask.Offer, float]:
-        """Count the failing inputs that each passes. Turning a crash or a wrong shape into numbers is half of one."""
-        failed = [outcome for outcome in self._outcomes if outcome.counterexample]
-        cases = [
-            [(outcome.check, case) for case in self._runner.inputs.usual(outcome.check) or []] for outcome in failed
-        ]
+    def _other_targets(self) -> list[Attempt]:
+        """A bug may not show on the first failing input, and then the edit that mends it seems to do nothing."""
+        if self._opening.is_endless:
+            return []
+        return self._failing[1:][-OTHER_TARGETS:] or self._inputs_of(self._failing[0][0])[:1]
+
+    def _progress_of(self, offers: list[ask.Offer]) -> dict[ask.Offer, float]:
+        """Add up how much further a sample of inputs gets. To be wrong in one simple way on all is progress too."""
+        cases = [[(check, case) for case in self._runner.inputs.usual(check) or []] for check, _ in self._failing]
+        attempts = [*self._failing, *(attempt for attempt in _in_turns(cases) if attempt not in self._failing)]
         self._ask(ask.StartRound(None))
-        sample, stages = list[Attempt](), list[float]()
-        for attempt in [*self._failing, *_in_turns(cases)][: 4 * SAMPLE_SIZE]:
-            if len(sample) < SAMPLE_SIZE and attempt not in sample and (failure := self._failure_of([attempt])):
-                sample.append(attempt)
-                stages.append(NUMBERS if self._opening.is_endless else _stage(failure))
+        tried = [
+            (attempt, self._failure_of([attempt]))
+            for attempt in attempts[: (1 if self._opening.is_endless else 3) * SAMPLE_SIZE]
+        ]
+        failed, passed = [pair for pair in tried if pair[1]], [pair for pair in tried if not pair[1]]
+        sample, unedited = zip(*failed[:SAMPLE_SIZE], *passed[: SAMPLE_SIZE // 2], strict=True)
+        stages = [max(_stage(failure), NUMBERS * self._opening.is_endless) for failure in unedited]
+        bonus = 0 if _is_simply_wrong(unedited) else PASS
         self._ask(ask.TryEdits(0, 0, 0, 0))
-        gains, last_step = {}, self._steps() + MOST_STEPS // 2
+        progress, last_step = {}, self._steps() + MOST_STEPS // 2
         for offer in offers:
             if self._steps() > last_step:
                 break
             self._ask(ask.UseEdit(offer.edit))
-            gains[offer] = sum(
-                max(_stage(self._failure_of([attempt])) - stage, 0)
-                for attempt, stage in zip(sample, stages, strict=True)
-            )
-        return gains
+            failures = [self._failure_of([attempt]) for attempt in sample]
+            gains = [_stage(failure) - stage for failure, stage in zip(failures, stages, strict=True)]
+            progress[offer] = sum(gains) + bonus * _is_simply_wrong(failures)
+        return progress
 
-    def _round(self, first: Edit | None, tiers: int, most: int) -> Round:
+    def _round(self, first: ask.Offer | None, targets: list[Attempt], tiers: int, most: int) -> Round:
         found, start, end = Round(), 0, min(most, self._edits_left)
         while True:
             try:
-                self._try_edits(first, ask.TryEdits(start, end, tiers, self._steps_left), found)
+                self._try_edits(first, targets, ask.TryEdits(start, end, tiers, self._steps_left), found)
                 return found
             except Halted as halt:
                 reached = self._reached()
@@ -144,10 +156,9 @@ class PatchSearch:
                     return found
                 start = max(reached, start) + 1
 
-    def _try_edits(self, first: Edit | None, request: ask.TryEdits, found: Round) -> None:
-        already = [first.function] if first else []
-        steps_before = self._steps()
-        if not (opening := self._start_round(first)):
+    def _try_edits(self, first: ask.Offer | None, targets: list[Attempt], request: ask.TryEdits, found: Round) -> None:
+        already, steps_before = [first] if first else [], self._steps()
+        if not (opening := self._start_round(first.edit if first else None, targets)):
             return
         screen, target, unedited = opening
         self._ask(request)
@@ -158,9 +169,7 @@ class PatchSearch:
             # An edit that the judge has not verified may add a location, but never credit.
             passed = offer.behaves_as_a_patch and bool(found.patches)
             if not passed and not self._failure_of(screen):
-                own, others = self._attempts_for([*already, offer.edit.function])
-                if not (failure := self._failure_of([target, *own])) and (failure := self._failure_of(others)):
-                    found.partial.append(_slip_of(offer))
+                failure = self._failure_of([target]) or self._further_failure([*already, offer], target[0])
                 passed = failure is None
                 if failure and (not isinstance(failure, Crashed) or _is_later(failure, unedited)):
                     found.near.append(offer)
@@ -171,9 +180,23 @@ class PatchSearch:
         self._edits_left -= (self._reached() or 0) - request.start + 1
         self._steps_left -= self._steps() - steps_before
 
-    def _start_round(self, first: Edit | None) -> tuple[list[Attempt], Attempt, Failure] | None:
+    def _further_failure(self, offers: list[ask.Offer], check: Check) -> Failure | None:
+        """For edits that have passed one input of the check.
+
+        The rest of that check comes first. Otherwise a second bug would make the right edit look like any lucky one.
+        """
+        self._promising += offers if len(offers) == 1 else []
+        if failure := self._failure_of(own := self._inputs_of(check)):
+            return failure
+        others = self._attempts_for(frozenset(offer.edit.function for offer in offers))
+        failure = self._failure_of([attempt for attempt in others if attempt[0] is not check])
+        if failure and len(own) >= ENOUGH_RESULTS:
+            self._partial.append(list(map(_slip_of, offers)))
+        return failure
+
+    def _start_round(self, first: Edit | None, targets: list[Attempt]) -> tuple[list[Attempt], Attempt, Failure] | None:
         """Run an input that passes, if one does, and one that fails. Random code may do either only sometimes."""
-        for target in self._failing if first is None else filter(None, [self._still_failing(first)]):
+        for target in targets if first is None else filter(None, [self._still_failing(first)]):
             for screen in [self._screen, []] if self._screen else [[]]:
                 self._ask(ask.StartRound(first))
                 if not self._failure_of(screen):
@@ -185,7 +208,7 @@ class PatchSearch:
     def _still_failing(self, first: Edit) -> Attempt | None:
         self._ask(ask.StartRound(first))
         self._ask(ask.TryEdits(0, 0, 0, 0))
-        attempts = chain(self._failing[:1], *self._attempts_for([first.function]))
+        attempts = [self._failing[0], *self._attempts_for(frozenset([first.function]))]
         return next((attempt for attempt in attempts if self._failure_of([attempt])), None)
 
     def _cheapest_pass(self) -> list[Attempt]:
@@ -198,23 +221,22 @@ class PatchSearch:
                 steps.append((self._steps() - before, attempt))
         return [min(steps, key=lambda pair: pair[0])[1]] if any(count for count, _ in steps) else []
 
-    def _attempts_for(self, functions: list[str]) -> tuple[list[Attempt], list[Attempt]]:
-        """Return the first check's inputs, and those of the others in turns. The largest come first, and fail most.
+    def _inputs_of(self, check: Check) -> list[Attempt]:
+        """Its examples and its largest inputs come first, so that a wrong edit fails soon."""
+        cases = [*self._runner.later_cases(check, self._config), *reversed(self._runner.inputs.usual(check) or [])]
+        return [(check, case) for case in cases]
 
-        If another check came sooner, a second bug would make the right edit look like any that fits the first input.
-        """
-        if (key := frozenset(functions)) not in self._attempts:
-            target = self._failing[0][0]
-            checks = [outcome.check for outcome in self._outcomes if outcome.check is target or outcome.called & key]
-            inputs, later = self._runner.inputs, self._runner.later_cases
-            by_check = [
-                [(check, case) for case in (*later(check, self._config), *reversed(inputs.usual(check) or []))]
-                for check in checks
+    def _attempts_for(self, functions: frozenset[str]) -> list[Attempt]:
+        """Return the inputs of the first check and of all that run these functions. The checks take turns."""
+        if functions not in self._attempts:
+            first = self._failing[0][0]
+            checks = [
+                outcome.check for outcome in self._outcomes if outcome.check is first or outcome.called & functions
             ]
-            known = [attempt for attempt in self._failing[1:] if attempt[0] in checks]
-            others = sorted([*known, *_in_turns(by_check[1:])], key=lambda attempt: attempt[0].patience)
-            self._attempts[key] = by_check[0], others
-        return self._attempts[key]
+            known = [attempt for attempt in self._failing if attempt[0] in checks]
+            attempts = [*known, *_in_turns(list(map(self._inputs_of, checks)))]
+            self._attempts[functions] = sorted(attempts, key=lambda attempt: attempt[0].patience)
+        return self._attempts[functions]
 
     def _failure_of(self, attempts: list[Attempt]) -> Failure | None:
         """Return the first failure. Raises Halted if the worker is lost."""
@@ -266,6 +288,14 @@ def _stage(failure: Failure | None) -> float:
     if failure is None:
         return PASS
     return CRASH if isinstance(failure, Crashed | Unusable) else NUMBERS if failure.compared else RESULT
+
+
+def _is_simply_wrong(failures: Sequence[Failure | None]) -> bool:
+    comparisons = [failure.compared for failure in failures if failure and failure.compared]
+    try:
+        return relation_of(comparisons) not in (None, ALL_ZEROS)
+    except (TypeError, ValueError):  # an author may give anything as `compared`
+        return False
 
 
 def _is_later(crash: Crashed, unedited: Failure) -> bool:

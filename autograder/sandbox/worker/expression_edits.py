@@ -176,6 +176,7 @@ def forgotten_start(node: Any, scope: Scope) -> Edits:
     statement = scope.statement_of(node)
     if scope.is_value(node) and isinstance(statement, ast.AugAssign) and node in walk(statement.value):
         yield build("{0} - {1}", node, copy_with(statement.target, ctx=ast.Load()))
+        yield from (build("{0} - " + value, node) for value in scope.own_values)
 
 
 def forgotten_factor(node: Any, scope: Scope) -> Edits:
@@ -225,11 +226,13 @@ def both_sides_indexed(node: Any, scope: Scope) -> Edits:
 
 
 def index_for_item(node: Any, scope: Scope) -> Edits:
-    """A loop's counter is taken for its item, or the other way round."""
+    """A loop's counter is taken for its item, or the other way round, or it counts the wrong thing."""
     if isinstance(node, ast.Name) and node.id in scope.counters and scope.is_value(node):
         yield from (build(name + "[{0}]", node) for name in scope.parameters)
     if isinstance(node, ast.expr) and getattr(scope.parents[node], "iter", None) == node:
         yield from (build(template, node) for template in ("range(len({0}))", "range({0})", "enumerate({0})"))
+    if scope.is_value(node) and dotted(getattr(scope.parents[node], "func", node)) == "range":
+        yield from (build(f"len({name})") for name in scope.names)
 
 
 def other_brackets(node: Any, scope: Scope) -> Edits:

@@ -56,6 +56,16 @@ class Scope:
         self.methods = [method.name for _, holder, method in functions_in(tree) if holder]
         calls = [node for node in walk(owner) if isinstance(node, ast.Call) and len(node.args) == 1] if owner else []
         self.own_calls = list(dict.fromkeys(name for call in calls if (name := dotted(call.func)).startswith("self.")))
+        self.own_values = [  # what the class's other methods make of this one's arguments
+            f"self.{method.name}({', '.join(arguments)})"
+            for _, holder, method in functions_in(tree)
+            if holder
+            and owner
+            and method is not function
+            and (holder is owner or holder.name in map(dotted, owner.bases))
+            if (arguments := [argument.arg for argument in method.args.args[1:]])
+            and set(arguments) < set(self.parameters)
+        ]
 
     def is_value(self, node: ast.AST) -> bool:
         """Whether it is an expression that may stand for a number."""

@@ -30,8 +30,9 @@ from autograder.sandbox.worker.stubs import is_bare
 from autograder.sandbox.worker.syntax import as_function, editables_in, functions_in, parse
 
 # Steps for one request. Most wrong edits that never end are cut short by the first of these.
-SPARE_STEPS, LEAST_STEPS, FIRST_STEPS = 4 * PORTION, 500_000, 40_000_000
+SPARE_STEPS, LEAST_STEPS, FIRST_STEPS = 4 * PORTION, 250_000, 40_000_000
 METERED_REQUESTS = 12  # an edit that gets further is most likely a patch, and has the usual limit
+RANKING_REQUESTS = 200  # more than a sample of inputs makes
 TOOL, INSTRUCTION = 3, sys.monitoring.events.INSTRUCTION
 
 
@@ -48,7 +49,12 @@ class Candidate:
     function: Editable
     operator: str
     node: Any
+    number: int  # among the operator's changes of that node
     change: Change
+
+    @property
+    def key(self) -> object:
+        return self.node, self.operator, self.number
 
 
 class Search:
@@ -57,7 +63,7 @@ class Search:
     def __init__(self, opening: ask.OpenSearch, server: Server, reached: Callable[[int], None]) -> None:
         self._server, self._meter, self._reached = server, server.meter, reached
         self._trees = {file: patched_tree(text, file, opening.edits) for file, text in server.texts.items()}
-        self._first_steps = 4 * LEAST_STEPS if opening.is_endless else FIRST_STEPS
+        self._first_steps = 8 * LEAST_STEPS if opening.is_endless else FIRST_STEPS
         self._edits_in_force = len(opening.edits)
         self._given = {name: function for name, _, function in functions_in(parse(opening.blank))}
         for file in server.homework.files:
@@ -72,6 +78,7 @@ class Search:
         self._functions = [function for function in functions if function.name not in (*opening.left_alone, *bare)]
         self._first: tuple[Editable, Change] | None = None  # of two edits
         self._undo: Change | None = None
+        self._broken: set[object] = set()  # edits that made the code crash or hang, and so help with no other input
         self._path: list[tuple[bytes, bytes]] = []
         self._allowances: list[int] = []  # for each of the first requests, from what the unedited code used
         self._passed = 0  # how many of those were for an input that passed
@@ -98,7 +105,7 @@ class Search:
             case ask.NextEdit(passed):
                 return self._server.keeper.plainly(self._next_edit(passed))
             case ask.UseEdit(edit):
-                self._path, self._passed = [], 0
+                self._path, self._passed, self._allowances = [], 0, [LEAST_STEPS] * RANKING_REQUESTS
                 self._restore()
                 self._function_of(edit).run_with(change_named(edit, self._trees[edit.file]))
                 self._start_afresh()
@@ -143,8 +150,8 @@ class Search:
         for tier, operators in enumerate(TIERS):
             for operator in operators:
                 for function in functions:
-                    for node, change in function.changes_by(operator):
-                        yield Candidate(tier, function, operator.__name__, node, change)
+                    for node, number, change in function.changes_by(operator):
+                        yield Candidate(tier, function, operator.__name__, node, number, change)
 
     def _next_edit(self, passed: bool) -> Any:
         """Take the verdict on the last edit. Return the next that needs one, or that behaves as one that passed."""
@@ -162,10 +169,11 @@ class Search:
             if self._current and self._current.function is not function:
                 self._restore(keeping_first=True)
             self._current = candidate
-            if (function.file, change.line) in self._patched_lines or not function.run_with(change):
+            is_broken = not self._first and candidate.key in self._broken  # after another edit it may be right
+            if is_broken or (function.file, change.line) in self._patched_lines or not function.run_with(change):
                 continue
             self._reached(index)
-            if (passes := self._known_verdict(function)) is not False:
+            if (passes := self._known_verdict(candidate)) is not False:
                 self._start_afresh()
                 after = self._edits_in_force + bool(self._first)
                 node = position(candidate.node)
@@ -199,7 +207,7 @@ class Search:
         elif depth < len(self._allowances):
             steps = self._allowances[depth] + (SPARE_STEPS if depth < self._passed else LEAST_STEPS)
         elif depth < len(self._allowances) + METERED_REQUESTS:
-            steps = max(self._allowances, default=0) + 20 * LEAST_STEPS
+            steps = max(self._allowances, default=0) + 40 * LEAST_STEPS
         else:
             steps = float("inf")
         self._meter.total_limit = self._meter.used + steps
@@ -210,15 +218,17 @@ class Search:
         finally:
             self._meter.allow(self._meter.call_limit / STEPS_PER_SECOND)
 
-    def _known_verdict(self, function: Editable) -> bool | None:
+    def _known_verdict(self, candidate: Candidate) -> bool | None:
         self._start_afresh()
-        branch: Branch | None = self._verdicts[function.name]
+        branch: Branch | None = self._verdicts[candidate.function.name]
         depth = 0
         while branch and branch.passes is None and branch.request:
             try:
                 reply = wire.encode(self._answer_in_time(self._server.keeper.unpickle(branch.request), depth))
             except BaseException as error:
                 reply = _failure(error)
+                if not self._first and (branch.request, reply) not in self._unedited:
+                    self._broken.add(candidate.key)
             branch, depth = branch.by_reply.get(reply), depth + 1
         return branch.passes if branch else None
 
