@@ -31,7 +31,7 @@ from autograder.sandbox.sessions import RunConfig
 MOST_EDITS, MOST_STEPS = 4_000, 250_000_000  # for the first edit, and as many again for the second
 MOST_RANKED, SAMPLE_SIZE = 300, 10  # first edits, and the inputs that they are ranked on
 OTHER_TARGETS, GUIDED_STARTS = 3, 12
-MOST_LOST_WORKERS, MOST_HANGS = 12, 2  # an edit that hangs inside a library costs seconds, and other losses don't
+MOST_LOST_WORKERS, MOST_HANGS = 12, 3  # an edit that hangs inside a library costs seconds, and other losses don't
 MOST_LINES = 4  # a longer list would tell the student nothing
 SEARCH_SECONDS = 40  # only a backstop
 ALL_TIERS, SECOND_TIERS = 4, 3  # the last is the largest, and too costly to follow every first edit
@@ -89,8 +89,9 @@ class PatchSearch:
 
     def _find_pair(self, near: list[ask.Offer]) -> list[Slip]:
         """Start from the edits that make most progress. After one that makes none, try only the likeliest."""
-        self._edits_left, self._steps_left = 2 * MOST_EDITS, MOST_STEPS // 2
+        self._steps_left = MOST_STEPS // 2
         for target in self._other_targets():
+            self._edits_left = MOST_EDITS
             near += self._round(None, [target], SECOND_TIERS, MOST_EDITS).near
         progress = self._progress_of(list(dict.fromkeys([*self._promising, *near]))[:MOST_RANKED])
         self._edits_left, self._steps_left = 2 * MOST_EDITS, MOST_STEPS
@@ -126,12 +127,19 @@ class PatchSearch:
         stages = [max(_stage(failure), NUMBERS * self._opening.is_endless) for failure in unedited]
         bonus = 0 if _is_simply_wrong(unedited) else PASS
         self._ask(ask.TryEdits(0, 0, 0, 0))
-        progress, last_step = {}, self._steps() + MOST_STEPS // 2
+        progress, steps_left = {}, MOST_STEPS // 2
         for offer in offers:
-            if self._steps() > last_step:
+            if steps_left <= 0:
                 break
-            self._ask(ask.UseEdit(offer.edit))
-            failures = [self._failure_of([attempt]) for attempt in sample]
+            try:
+                steps_before = self._steps()
+                self._ask(ask.UseEdit(offer.edit))
+                failures = [self._failure_of([attempt]) for attempt in sample]
+                steps_left -= self._steps() - steps_before
+            except Halted as halt:
+                self._replace_worker(halt)
+                self._ask(ask.TryEdits(0, 0, 0, 0))
+                continue
             gains = [_stage(failure) - stage for failure, stage in zip(failures, stages, strict=True)]
             progress[offer] = sum(gains) + bonus * _is_simply_wrong(failures)
         return progress
@@ -144,17 +152,19 @@ class PatchSearch:
                 return found
             except Halted as halt:
                 reached = self._reached()
-                self._cleanup.close()
-                self._trial = None
-                self._losses.append(halt)
-                if found.patches:
-                    return found
-                hangs = sum(bool(loss.stuck_in) or isinstance(loss, OutOfTime) for loss in self._losses)
-                if len(self._losses) >= MOST_LOST_WORKERS or hangs >= MOST_HANGS:
-                    raise
-                if reached is None:
+                self._replace_worker(halt, may_give_up=not found.patches)
+                if found.patches or reached is None:
                     return found
                 start = max(reached, start) + 1
+
+    def _replace_worker(self, halt: Halted, *, may_give_up: bool = True) -> None:
+        """The next request starts a new one. Raises the halt once too many are lost."""
+        self._cleanup.close()
+        self._trial = None
+        self._losses.append(halt)
+        hangs = sum(bool(loss.stuck_in) or isinstance(loss, OutOfTime) for loss in self._losses)
+        if may_give_up and (len(self._losses) >= MOST_LOST_WORKERS or hangs >= MOST_HANGS):
+            raise halt
 
     def _try_edits(self, first: ask.Offer | None, targets: list[Attempt], request: ask.TryEdits, found: Round) -> None:
         already, steps_before = [first] if first else [], self._steps()

@@ -38,6 +38,7 @@ TIERS: list[list[Operator]] = [
         statement.block_dedented,
         statement.indented,
         statement.variables_exchanged,
+        statement.numbers_exchanged,
         statement.result_of_a_change,
         statement.forgotten_break,
         expression.both_sides_indexed,

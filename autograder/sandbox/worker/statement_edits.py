@@ -9,6 +9,7 @@ from autograder.sandbox.worker.scope import Change, Edits, Scope, build, copy_wi
 from autograder.sandbox.worker.syntax import Function, called_name, own_nodes, walk
 
 Loop = ast.For | ast.While
+MOST_NUMBERS = 8  # of one statement, which may be a whole table
 
 
 def other_assignment(node: Any, scope: Scope) -> Edits:
@@ -64,6 +65,14 @@ def variables_exchanged(node: Any, scope: Scope) -> Edits:
         variables = [inner for inner in own_nodes(node) if dotted(inner) in scope.names]
         for first, second in combinations(variables, 2):
             if dotted(first) != dotted(second):
+                yield scope.replacing(node, _exchanged(node, first, second), line=first.lineno)
+
+
+def numbers_exchanged(node: Any, scope: Scope) -> Edits:
+    if isinstance(node, ast.stmt):
+        numbers = [inner for inner in own_nodes(node) if type(getattr(inner, "value", None)) in (int, float)]
+        for first, second in combinations(numbers[:MOST_NUMBERS], 2):
+            if first.value != second.value:
                 yield scope.replacing(node, _exchanged(node, first, second), line=first.lineno)
 
 
