@@ -96,7 +96,7 @@ class PatchSearch:
         progress = self._progress_of(list(dict.fromkeys([*self._promising, *near]))[:MOST_RANKED])
         self._edits_left, self._steps_left = 2 * MOST_EDITS, MOST_STEPS
         ranked = sorted(progress, key=lambda offer: -progress[offer])
-        guided = [offer for offer in ranked[:GUIDED_STARTS] if progress[offer] > 0]
+        guided = [offer for offer in ranked[:GUIDED_STARTS] if progress[offer] >= PASS]  # less is often luck
         # Any edit can end a loop, so that alone is no reason to go on from it.
         unguided = [] if self._opening.is_endless else ranked[len(guided) :]
         for starts, tiers in ((guided[:1], SECOND_TIERS), (guided[1:], 1), (guided[1:], SECOND_TIERS), (unguided, 1)):

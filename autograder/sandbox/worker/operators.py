@@ -48,6 +48,7 @@ TIERS: list[list[Operator]] = [
         expression.one_piece,
         expression.variable_for_constant,
         expression.reordered,
+        expression.other_slice,
         expression.with_default,
         expression.one_fewer,
         expression.with_flag_off,
@@ -62,6 +63,7 @@ TIERS: list[list[Operator]] = [
         expression.forgotten_flag,
         expression.forgotten_start,
         expression.forgotten_factor,
+        expression.variable_for_value,
     ],
     [expression.further_term],
 ]
