@@ -28,7 +28,7 @@ from autograder.sandbox.remembering import BrokenReference
 from autograder.sandbox.sessions import RunConfig
 
 # Counts and not times, so that the same file gets the same result on any machine.
-MOST_EDITS, MOST_STEPS = 4_000, 250_000_000  # for the first edit, and as many again for the second
+MOST_EDITS, MOST_STEPS = 4_000, 200_000_000
 MOST_RANKED, SAMPLE_SIZE = 300, 10  # first edits, and the inputs that they are ranked on
 OTHER_TARGETS, GUIDED_STARTS = 3, 12
 MOST_LOST_WORKERS, MOST_HANGS = 12, 3  # an edit that hangs inside a library costs seconds, and other losses don't
@@ -59,7 +59,7 @@ class PatchSearch:
         self._cleanup = contextlib.ExitStack()
         self._trial: Trial | None = None
         self._losses: list[Halted] = []
-        self._edits_left, self._steps_left = MOST_EDITS, MOST_STEPS
+        self._edits_left, self._steps_left = MOST_EDITS, 2 * MOST_STEPS
         self._screen: list[Attempt] = []
         self._promising: list[ask.Offer] = []  # they pass an input that failed
         self._partial: list[list[Slip]] = []  # they pass a whole check that failed

@@ -65,10 +65,10 @@ class Editable:
         self._nodes = [node for statement in statements for node in own_nodes(statement) if self._can_edit(node)]
         return True
 
-    def changes_by(self, operator: Operator) -> Iterator[tuple[ast.AST, int, Change]]:
+    def changes_by(self, operator: Operator) -> Iterator[tuple[ast.AST, Change]]:
         assert self._scope
         for node in self._nodes:
-            yield from ((node, number, change) for number, change in enumerate(changes(operator, node, self._scope)))
+            yield from ((node, change) for change in changes(operator, node, self._scope))
 
     def run_with(self, change: Change) -> bool:
         """Swap in the code of the changed function, leaving the tree as it was. False if it is not Python."""

@@ -15,7 +15,7 @@ SYMBOLS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: 
 PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "@": 2, "**": 3}
 COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq, ast.Is, ast.IsNot)
 FAMILIES = """
-    max min sum mean, len sum, argmax argmin, max argmax, min argmin, maximum minimum, any all, cos sin tan,
+    max min sum mean, len sum, argmax argmin, max argmax, min argmin, maximum minimum add, any all, cos sin tan,
     reversed sorted list, log log10 log2 log1p exp, exp expm1, zeros ones empty, zeros_like ones_like, pi e inf,
     int float, dot outer inner multiply add subtract divide, keys values items, randint randrange, rand randn,
     append appendleft extend, remove pop, sort reverse, floor ceil round, triu tril, cumsum cumprod sum

@@ -49,12 +49,12 @@ class Candidate:
     function: Editable
     operator: str
     node: Any
-    number: int  # among the operator's changes of that node
     change: Change
+    checksum: int
 
     @property
     def key(self) -> object:
-        return self.node, self.operator, self.number
+        return self.node, self.checksum
 
 
 class Search:
@@ -78,7 +78,7 @@ class Search:
         self._functions = [function for function in functions if function.name not in (*opening.left_alone, *bare)]
         self._first: tuple[Editable, Change] | None = None  # of two edits
         self._undo: Change | None = None
-        self._broken: set[object] = set()  # edits that made the code crash or hang, and so help with no other input
+        self._broken: set[object] = set()  # edits that made the code crash or hang, which later rounds leave out
         self._path: list[tuple[bytes, bytes]] = []
         self._allowances: list[int] = []  # for each of the first requests, from what the unedited code used
         self._passed = 0  # how many of those were for an input that passed
@@ -150,8 +150,10 @@ class Search:
         for tier, operators in enumerate(TIERS):
             for operator in operators:
                 for function in functions:
-                    for node, number, change in function.changes_by(operator):
-                        yield Candidate(tier, function, operator.__name__, node, number, change)
+                    for node, change in function.changes_by(operator):
+                        candidate = Candidate(tier, function, operator.__name__, node, change, checksum(change))
+                        if candidate.key not in self._broken:
+                            yield candidate
 
     def _next_edit(self, passed: bool) -> Any:
         """Take the verdict on the last edit. Return the next that needs one, or that behaves as one that passed."""
@@ -169,15 +171,14 @@ class Search:
             if self._current and self._current.function is not function:
                 self._restore(keeping_first=True)
             self._current = candidate
-            is_broken = not self._first and candidate.key in self._broken  # after another edit it may be right
-            if is_broken or (function.file, change.line) in self._patched_lines or not function.run_with(change):
+            if (function.file, change.line) in self._patched_lines or not function.run_with(change):
                 continue
             self._reached(index)
             if (passes := self._known_verdict(candidate)) is not False:
                 self._start_afresh()
                 after = self._edits_in_force + bool(self._first)
                 node = position(candidate.node)
-                edit = Edit(function.file, function.name, candidate.operator, node, checksum(change), after)
+                edit = Edit(function.file, function.name, candidate.operator, node, candidate.checksum, after)
                 return msgspec.to_builtins(ask.Offer(edit, change.line, bool(passes)))
         return None
 
