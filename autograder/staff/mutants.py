@@ -14,7 +14,7 @@ from autograder.sandbox.worker.syntax import as_function, editables_in, function
 from autograder.submission.upload import Upload
 
 # Those of the search's edits that seldom leave the code doing what it did.
-TELLING = ("other_operator", "negated", "other_constant", "other_assignment", "other_jump", "other_name", "deleted")
+TELLING = ("other_operator", "negated", "other_constant", "other_assignment", "other_name", "deleted")
 MUTANTS = 60
 
 

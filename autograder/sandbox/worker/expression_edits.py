@@ -22,11 +22,10 @@ FAMILIES = """
 """
 RELATED = [family.split() for family in FAMILIES.split(",")]
 NUMPY = '__import__("numpy")'
-SLICES = ("{0}[::-1]", "{0}[:-1]", "{0}[1:]")
 WRAPPERS = (
     *("-{0}", "abs({0})", "{0} + 1", "{0} - 1", "{0}.T", "{0}.copy()", "{0}.ravel()", "sum({0})"),
     *("max({0})", NUMPY + ".exp({0})", NUMPY + ".log({0})", NUMPY + ".cos({0})", "1 - {0}", "{0}[0]"),
-    *("{0}[1]", *SLICES, '{0} or float("inf")'),
+    *("{0}[1]", "{0}[::-1]", "{0}[:-1]", "{0}[1:]", '{0} or float("inf")'),
 )
 
 
@@ -109,16 +108,6 @@ def variable_for_constant(node: Any, scope: Scope) -> Edits:
             yield from map(build, scope.names)
             yield from (build(f"{name} + 1") for name in scope.unread)
             yield from (build(f"len({name})") for name in scope.names)
-
-
-def variable_for_value(node: Any, scope: Scope) -> Edits:
-    if scope.is_value(node) and not dotted(node):
-        yield from (build(name) for name in scope.names if name.isidentifier() and name not in scope.unread)
-
-
-def other_slice(node: Any, scope: Scope) -> Edits:
-    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
-        yield from (build(template, node.value) for template in SLICES)
 
 
 def reordered(node: Any, scope: Scope) -> Edits:

@@ -27,11 +27,6 @@ def other_assignment(node: Any, scope: Scope) -> Edits:
             yield from (ast.AugAssign(copy_with(left, ctx=ast.Store()), other, right) for other in updates)
 
 
-def other_jump(node: Any, scope: Scope) -> Edits:
-    if isinstance(node, ast.Break | ast.Continue):
-        yield ast.Break() if isinstance(node, ast.Continue) else ast.Continue()
-
-
 def deleted(node: Any, scope: Scope) -> Edits:
     if isinstance(node, ast.stmt) and not isinstance(node, ast.Pass):
         yield ast.Pass()
@@ -135,12 +130,6 @@ def guard_for_empty(node: Any, scope: Scope) -> Edits:
             yield scope.replacing(node, ast.If(build(f"len({name}) == 0"), [ast.Return(build(value))], []), node)
 
 
-def forgotten_break(node: Any, scope: Scope) -> Edits:
-    is_simple = isinstance(node, ast.Assign | ast.AugAssign | ast.Expr)
-    if is_simple and isinstance(scope.parents[node], ast.If) and node is scope.block_of(node)[-1]:
-        yield scope.replacing(node, node, ast.Break())
-
-
 def unknown_name(node: Any, scope: Scope) -> Edits:
     """It is a variable's old name in every place, or was never given its start."""
     if not isinstance(node, ast.Name) or node.id not in scope.unknown or not isinstance(scope.function, Function):
@@ -179,11 +168,6 @@ def block_dedented(node: Any, scope: Scope) -> Edits:
     if field == "orelse" and not index and isinstance(loop := scope.parents[parent], Loop) and parent in loop.body:
         without = copy_with(loop, body=[shorter if statement is parent else statement for statement in loop.body])
         yield scope.replacing(loop, without, *block, line=node.lineno)
-
-
-def neighbours_swapped(node: Any, scope: Scope) -> Edits:
-    if isinstance(node, ast.stmt) and (position := (block := scope.block_of(node)).index(node)):
-        yield scope.replacing(block[position - 1], node, block[position - 1], line=node.lineno, removing=node)
 
 
 def _is_last(node: ast.AST, scope: Scope) -> bool:
