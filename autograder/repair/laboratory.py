@@ -13,6 +13,7 @@ from autograder.repair.diagnosis import Diagnosis
 from autograder.repair.isolation import Definition, Slip
 from autograder.repair.mismatches import edition_note, mismatch_in
 from autograder.repair.search import PatchSearch
+from autograder.repair.search_worker import SearchWorker
 from autograder.running.outcomes import Outcome, Outcomes
 from autograder.running.schedule import Schedule
 from autograder.sandbox.loading import compiled
@@ -76,8 +77,8 @@ class WorkerLaboratory:
             self.schedule.never_returns(outcomes[0].stuck_in),
             self._assignment.blank,
         )
-        with PatchSearch(self.schedule.runner, config, opening, outcomes) as search:
-            return search.find(pairs=pairs)
+        with SearchWorker(self.schedule.runner, config, opening, [outcome.check for outcome in outcomes]) as worker:
+            return PatchSearch(worker, outcomes).find(pairs=pairs)
 
     def name_mistakes(self, checks: list[Check], faults: list[Fault]) -> dict[str, Mistake]:
         if not checks or mismatch_in(self._assignment, checks[0].part, self.config.program):
