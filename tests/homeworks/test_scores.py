@@ -9,6 +9,7 @@ CAR, HILL, STARTER = solution(STOPPED), solution(MOUNTAIN), variant(MOUNTAIN, "c
 STEP = "policy.add_to_params(alpha * G * policy.gradient_prob(state, action))"
 SOFTMAX, UPDATE = "get_action_probabilities", "update_policy"
 LOOP = "for t, G in enumerate(compute_sum_of_discounted_rewards(rewards, gamma)):\n    "
+RUNNING_MEAN = "p = [0.5]\nfor row in self.theta[1:]:\n    p.append((p[-1] + np.tanh(row @ x) ** 2) / 2)\nreturn p"
 OWN_LOG = "np.log(self.get_action_probabilities(self.basis.encode(state))[action])"
 
 
@@ -34,10 +35,11 @@ def without_calculus(style, dtheta):
             car(
                 "course_template", **{SOFTMAX: "e = np.exp(self.theta @ x)\nreturn e / np.maximum.accumulate(e[::-1])"}
             ),
-            58,
-            70,
-            id="running sums, which two edits mend",
+            69.09,
+            69.09,
+            id="running maxima, which are two slips",
         ),
+        pytest.param(car("course_template", **{SOFTMAX: RUNNING_MEAN}), 58, 68, id="a running mean"),
         pytest.param(
             car("einsum", **{SOFTMAX: "return 1 / (1 + np.tanh(self.theta @ x) ** 2)"}), 58, 68, id="not a softmax"
         ),
