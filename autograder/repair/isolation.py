@@ -17,6 +17,7 @@ from autograder.running.outcomes import Outcome, Outcomes, failures
 
 # A patch counts if its checks saw this many different results, or two of them on this many different calls.
 ENOUGH_RESULTS, ENOUGH_QUESTIONS = 3, 8
+VARIED = 8  # different results of one check. With fewer, an edit that returns a constant may pass it.
 
 
 class Slip(NamedTuple):
@@ -244,7 +245,9 @@ class FaultFinder:
         if not all(after[outcome.check.id].passed for outcome in required):
             # There is a further bug. The lines are still worth showing for a check that proves them alone.
             if all(after[outcome.check.id].passed for outcome in required if outcome.passed):
-                mended = [name for name in failures(outcomes) if after[name].passed and _is_proved([after[name]])]
+                mended = [
+                    name for name in failures(outcomes) if after[name].passed and len(after[name].results) >= VARIED
+                ]
                 self._state.likely_slips |= dict.fromkeys(mended, slips)
             return None
         proofs = [outcome for outcome in after.values() if outcome.passed]

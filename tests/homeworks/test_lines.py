@@ -93,3 +93,18 @@ def test_a_slip_that_needs_a_new_statement_or_a_second_edit_gets_its_line(source
     result = grade(MOUNTAIN, source, part)
     assert any(line in place.text for check in result.checks for place in check.places)
     assert any(credit.part == part for credit in result.credits)
+
+
+def test_two_slips_that_hide_each_other_get_their_lines(grade):
+    source = edited(
+        edited(STARTER, "(a - 1) * self.force", "a * self.force"), "for a in valid)[1]", "for a in self.actions)[1]"
+    )
+    result = grade(MOUNTAIN, source, "5c")
+    assert len(result_of(result, "5c-limit").places) == 2 and result.credits[0].slips == 2
+
+
+def test_beside_a_deep_bug_a_slip_still_gets_its_line_and_no_credit(grade):
+    source = edited(TEMPLATE, "np.log(p[action])", "p[0] * 7 - 2")
+    result = grade(STOPPED, edited(source, "(1 - p[a]) * x if", "(1 + p[a]) * x if"), "logprob")
+    [place] = result_of(result, "logprob-differences-chosen").places
+    assert "(1 + p[a])" in place.text and not result.credits

@@ -103,6 +103,11 @@ def test_learning_does_not_blame_a_part_that_it_never_calls(grade):
     assert grade(STOPPED, edited(source, "alpha * G", "-alpha * G")).part_scores["learning"] == 25.67  # 22.2 of 24
 
 
+def test_learning_has_no_cliff_when_a_function_never_returns(grade):
+    source = with_body_of(CAR, "compute_sum_of_discounted_rewards", "while True:\n    pass")
+    assert grade(STOPPED, source).part_scores["learning"] == 19.2  # 24 of 30, squared
+
+
 def test_what_a_rehearsal_printed_is_not_shown(grade):
     source = edited(CAR, STEP, f"assert len(states) < 9 or alpha != 0.03\n        {STEP}")
     [result] = grade(STOPPED, source, "learning").selected

@@ -34,8 +34,9 @@ def other_operator(node: Any, scope: Scope) -> Edits:
         case ast.BinOp(_, operator, right):
             for other in (kind for kind in ARITHMETIC if kind is not type(operator)):
                 yield scope.replacing(node, copy_with(node, op=other()), line=right.lineno)
-        case ast.BoolOp(operator):
-            yield copy_with(node, op=ast.Or() if isinstance(operator, ast.And) else ast.And())
+        case ast.BoolOp(operator, [_, second, *_]):
+            opposite = ast.Or() if isinstance(operator, ast.And) else ast.And()
+            yield scope.replacing(node, copy_with(node, op=opposite), line=second.lineno)
         case ast.Compare(_, operators):
             for index, comparison in enumerate(operators):
                 kinds = (ast.In, ast.NotIn) if isinstance(comparison, ast.In | ast.NotIn) else COMPARISONS
