@@ -36,6 +36,7 @@ def line_of(text, source):
     ("old", "new"),
     [
         (SUM, "total = number - decay * total"),
+        (SUM, "total = number % decay * total"),
         (SUM, "total = number + decay * number"),
         (SUM, "total = decay * (number + total)"),
         (SUM, "total += number + decay * total"),
