@@ -42,10 +42,9 @@ class Fingerprinter:
         trees = [ast.parse(starter) for starter in (assignment.blank.encode(), *others)]
         self._has_top_level_work = any(file.has_top_level_work for file in assignment.files)
         self._interface = {name for tree in trees for name in _defined_names(tree)}
-        to_write = {spelling(name.rpartition(".")[2]) for file in assignment.files for name in file.functions}
-        self._to_write = to_write
+        self._to_write = {spelling(name.rpartition(".")[2]) for file in assignment.files for name in file.functions}
         functions = [function for tree in trees for function in _functions(tree)]
-        self._given_functions = {spelling(function.name) for function in functions} - to_write
+        self._given_functions = {spelling(function.name) for function in functions} - self._to_write
         self._given = {
             nodes for function in (*functions, *map(_top_level, trees)) for _, nodes in _statements(function, set())
         }

@@ -51,7 +51,7 @@ class PatchSearch:
             return []
         try:
             self._screen = self._cheapest_pass()
-            single = self._round(None, self._failing, ALL_TIERS, MOST_EDITS)
+            single = self._round(None, self._failing, ALL_TIERS)
             if single.patches:
                 return [_slip(single)]
             if pairs and single.near and (pair := self._find_pair(single.near)):
@@ -67,7 +67,7 @@ class PatchSearch:
         self._steps_left = MOST_STEPS // 2
         for target in self._other_targets():
             self._edits_left = MOST_EDITS
-            near += self._round(None, [target], SECOND_TIERS, MOST_EDITS).near
+            near += self._round(None, [target], SECOND_TIERS).near
         offers = list(dict.fromkeys([*self._promising, *near]))[:MOST_RANKED]
         progress = progress_of(offers, self._failing, self._worker, MOST_STEPS // 2)
         self._edits_left, self._steps_left = MOST_EDITS, MOST_STEPS
@@ -87,7 +87,7 @@ class PatchSearch:
         for first in starts:
             if self._edits_left <= 0 or self._steps_left <= 0:
                 break
-            if (second := self._round(first, self._failing, tiers, MOST_EDITS)).patches:
+            if (second := self._round(first, self._failing, tiers)).patches:
                 return [_slip_of(first), _slip(second)]
         return []
 
@@ -97,8 +97,8 @@ class PatchSearch:
             return []
         return self._failing[1:][-OTHER_TARGETS:] or self._worker.all_inputs(self._failing[0][0])[:1]
 
-    def _round(self, first: ask.Offer | None, targets: list[Attempt], tiers: int, most: int) -> Round:
-        found, start, end = Round(), 0, min(most, self._edits_left)
+    def _round(self, first: ask.Offer | None, targets: list[Attempt], tiers: int) -> Round:
+        found, start, end = Round(), 0, self._edits_left
         while True:
             try:
                 self._try_edits(first, targets, ask.TryEdits(start, end, tiers, self._steps_left), found)
