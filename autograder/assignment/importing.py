@@ -24,7 +24,11 @@ class _AssertionLoader(SourceFileLoader):
     """Gives a failing `assert` pytest's explanation."""
 
     def get_code(self, fullname: str) -> CodeType | None:
-        return _compiled(self.path, (stat := os.stat(self.path)).st_mtime_ns, stat.st_size)
+        rewritten = _rewritten(self.path, (stat := os.stat(self.path)).st_mtime_ns, stat.st_size)
+        return rewritten or super().get_code(fullname)
+
+    def set_data(self, *args: object, **options: object) -> None:
+        """It reads the bytecode that `setup.sh` has compiled, and writes none into the author's folders."""
 
     def exec_module(self, module: ModuleType) -> None:
         module.__file__ = FOLDERS.copies.get(self.path, self.path)
@@ -32,11 +36,10 @@ class _AssertionLoader(SourceFileLoader):
 
 
 @functools.cache
-def _compiled(path: str, time: int, size: int) -> CodeType:
+def _rewritten(path: str, time: int, size: int) -> CodeType | None:
+    """Return None if it has no `assert`, since importing pytest takes longer than most checks do."""
     source = Path(path).read_bytes()
-    if re.search(rb"\bassert[ (]", source):  # importing pytest takes longer than most checks do
-        return compile_with_assertions(source, path)
-    return compile(source, path, "exec", dont_inherit=True)
+    return compile_with_assertions(source, path) if re.search(rb"\bassert[ (]", source) else None
 
 
 def _path_of(module: str) -> str:

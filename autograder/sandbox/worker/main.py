@@ -24,7 +24,8 @@ def main(settings: str) -> None:
     os.dup2(nowhere, 1)
     sys.path.insert(0, launch.template_dir)
     gc.disable()  # imports leave no garbage worth a search
-    for module in ["numpy.random", *launch.modules]:
+    confining = [] if launch.secrets is None else ["pyseccomp"]  # now, since OnlyAllowed's first look-up is slow
+    for module in ["numpy.random", *confining, *launch.modules]:
         importlib.import_module(module)
     import_what_is_lazy()
     seed_default_generators(0)  # if NumPy has changed, this stops here and not in a student's worker
