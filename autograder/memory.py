@@ -20,10 +20,13 @@ class Shelf:
         self.known: dict[str, Any] = {}
         self._kind, self._folder = kind, folder
 
-    def get(self, key: str, work_out: Callable[[], Any]) -> Any:
+    def __contains__(self, key: str) -> bool:
         if key not in self.known and (path := self._path(key)) and path.exists():
             self.known[key] = msgspec.msgpack.decode(path.read_bytes(), type=self._kind)
-        if key not in self.known:
+        return key in self.known
+
+    def get(self, key: str, work_out: Callable[[], Any]) -> Any:
+        if key not in self:
             self.put(key, work_out())
         return self.known[key]
 

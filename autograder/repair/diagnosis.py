@@ -98,9 +98,14 @@ class Diagnosis:
         probe, candidates = load_probes(self._assignment)[topic], self._of(part)
         for round_ in ROUNDS:
             student, right = _observe(probe, config, round_), self._known(None, topic, round_)
-            if not student or sum(not _same(*pair, probe) for pair in zip(student, right, strict=True)) < WITNESSES:
+            wrong = [index for index, seen in enumerate(student) if not _same(seen, right[index], probe)]
+            if len(wrong) < WITNESSES:
                 return None
-            known = [(mistake, self._known(mistake, topic, round_)) for mistake in candidates]
+            known = [
+                (mistake, self._known(mistake, topic, round_))
+                for mistake in candidates
+                if not self._is_ruled_out(mistake, topic, round_, wrong[0], student[wrong[0]])
+            ]
             candidates = [
                 mistake
                 for mistake, seen in known
@@ -118,11 +123,22 @@ class Diagnosis:
         probe = Probe(lambda student, _, rng: "yes" if sign(student, rng) else "no", SIGN_TRIES)
         return _observe(probe, config, 0) == ["yes"] * SIGN_TRIES
 
+    def _is_ruled_out(self, mistake: Mistake, topic: str, round_: int, index: int, seen: Observation) -> bool:
+        """One input on which the submission goes wrong saves running most known mistakes on all the others."""
+        key, probe = _key(mistake, topic, round_), load_probes(self._assignment)[topic]
+        if key in self._observed:
+            return False
+
+        def observe() -> list[Observation]:
+            with Session(replace(self._running(mistake), seed=round_)) as session:
+                return [_observe_one(probe, Student(session), index, round_)]
+
+        [theirs] = self._observed.get(f"{key} {index}", observe)
+        return not _same(seen, theirs, probe)
+
     def _known(self, mistake: Mistake | None, topic: str, round_: int) -> list[Observation]:
-        key = f"{mistake.id if mistake else ''} {topic} {round_}"
-        seen = self._observed.get(
-            key, lambda: _observe(load_probes(self._assignment)[topic], self._running(mistake), round_)
-        )
+        probe = load_probes(self._assignment)[topic]
+        seen = self._observed.get(_key(mistake, topic, round_), lambda: _observe(probe, self._running(mistake), round_))
         if mistake is None and not seen:
             raise CannotGrade(f"The probe '{topic}' fails on the reference solution.")
         return seen
@@ -147,11 +163,15 @@ class Diagnosis:
         return replace(self._reference, program=self._programs[mistake.id]).with_limits(call_seconds=MUTANT_SECONDS)
 
 
+def _key(mistake: Mistake | None, topic: str, round_: int) -> str:
+    return f"{mistake.id if mistake else ''} {topic} {round_}"
+
+
 def _observe(probe: Probe, config: RunConfig, round_: int) -> list[Observation]:
     """Nothing if it fails on the first input, which is the plainest: that looks the same whatever the cause."""
     seen: list[Observation] = []
     while len(seen) < probe.inputs:
-        with Session(replace(config, seed=round_)) as session, np.errstate(all="ignore"):
+        with Session(replace(config, seed=round_)) as session:
             while len(seen) < probe.inputs:
                 seen.append(_observe_one(probe, Student(session), len(seen), round_))
                 if seen[0] in (FAILED, STUCK):
@@ -163,7 +183,8 @@ def _observe(probe: Probe, config: RunConfig, round_: int) -> list[Observation]:
 
 def _observe_one(probe: Probe, student: Student, index: int, round_: int) -> Observation:
     try:
-        value: Any = probe.observe(student, index, np.random.default_rng(1000 * round_ + index))
+        with np.errstate(all="ignore"):
+            value: Any = probe.observe(student, index, np.random.default_rng(1000 * round_ + index))
         if isinstance(value, str):
             return value
         array = np.nan_to_num(np.asarray(value, float), nan=1e300, posinf=2e300, neginf=-2e300)

@@ -25,7 +25,8 @@ def compiled(host: Host, program: Program, limits: Limits, deadline: float = flo
 
 
 def _compiled_by(worker: Connection, program: Program) -> Program:
-    reply = worker.request(Compile(program.sources, program.answers, program.edits, is_first=not program.compiled.code))
+    is_first = not program.compiled.code and not program.trusted
+    reply = worker.request(Compile(program.sources, program.answers, program.edits, is_first))
     return replace(program, compiled=msgspec.convert(reply, Compilation))
 
 
