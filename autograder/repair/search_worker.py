@@ -27,7 +27,7 @@ class SearchWorker:
         self._runner, self._opening = runner, opening
         self.is_endless = opening.is_endless
         config = config.with_limits(check_seconds=SEARCH_SECONDS, output_chars=0)
-        self._config = replace(config, program=replace(config.program, is_edited=True))
+        self._config = replace(config, program=replace(config.program, is_edited=True), reusing=False)
         self._most_patient = max(checks, key=lambda check: check.patience)
         self._cleanup = contextlib.ExitStack()
         self._trial: Trial | None = None

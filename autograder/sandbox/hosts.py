@@ -183,8 +183,8 @@ class ForkServer(Host):
         self._launch()
 
     def start(self, program: Program, limits: Limits, *, reusing: bool = False) -> Process:
-        owner = STAFF if program.trusted else program.sources, limits.check_seconds, limits.memory_mb
-        reusing = reusing and not program.is_edited
+        code = STAFF if program.trusted else (program.sources, program.edits)
+        owner = code, limits.check_seconds, limits.memory_mb
         if not (process := self._take_idle(owner) if reusing else None):
             if not program.trusted:
                 self.end_idle()  # which keeps the count of live ones down

@@ -18,7 +18,7 @@ GUARD_ADVICE = 'Code that runs your program belongs under `if __name__ == "__mai
 def compiled(host: Host, program: Program, limits: Limits, deadline: float = float("inf")) -> Program:
     """Compile it with its edits, and run none of it. Raises Refusal if it can't be."""
     try:
-        with Connection(host, program, limits, deadline, reusing=program.trusted) as worker:
+        with Connection(host, program, limits, deadline, reusing=True) as worker:
             return _compiled_by(worker, program)
     except Failure as failure:
         raise _refusal(program, failure) from None
