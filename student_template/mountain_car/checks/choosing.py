@@ -6,12 +6,14 @@ most once in 10^9, so the check does at most once in a million.
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from hypothesis import strategies as st
 
 import custom_mountain_car as car
-from autograder import Student, fail, is_plausible, pick, picks, show
+from autograder import Student, expect_items, fail, is_plausible, pick, picks, show
 from checks import drivers
 from checks.drivers import CONSTRAINED, MODEL_BASED, SEEN, TABULAR, Situation
 
@@ -21,7 +23,11 @@ GREEDY_DRAWS, RANDOM_DRAWS = 8, (250, 1000)
 UNREMARKABLE = 0.25  # counts within about two standard deviations need no more draws
 SOME_SAFE = (-0.5, 0.5, -1.5, -0.95, -0.05, 0.05, 0.95, -1.05, -6.5)  # overshoots of the limit, in units of the force
 COVERING_DRAWS = 54  # to miss one of three equally likely actions: 3 * (2/3)^54 < 10^-9
-Safe = tuple[list[int], str]  # the actions, and a remark on how the student reads the limit, where that matters
+
+
+class Safe(NamedTuple):
+    actions: list[int]
+    remark: str  # on how the student reads the limit, where that matters
 
 
 def decay_after(agent: str) -> int:
@@ -58,11 +64,16 @@ def best_of(case: Situation, actions: list[int]) -> list[int]:
 
 
 def count(student: Student, case: Situation, draws: int) -> Counter[int | None]:
-    got = drivers.count_actions(student, case, draws)
-    valid = isinstance(got, dict) and all(isinstance(n, int) and n > 0 for n in got.values())
-    if not valid or sum(got.values()) != draws or not got.keys() <= {*case.values, None}:
-        fail(f"The actions of {draws} calls of getAction could not be counted.")
-    return Counter(got)
+    return _count_each(student, [(case, draws)])[0]
+
+
+def _count_each(student: Student, asked: list[tuple[Situation, int]]) -> list[Counter[int | None]]:
+    counts = expect_items(drivers.count_actions(student, asked), len(asked), "The counts of actions")
+    for got, (case, draws) in zip(counts, asked, strict=True):
+        valid = isinstance(got, dict) and all(isinstance(n, int) and n > 0 for n in got.values())
+        if not valid or sum(got.values()) != draws or not got.keys() <= {*case.values, None}:
+            fail(f"The actions of {draws} calls of getAction could not be counted.")
+    return list(map(Counter, counts))
 
 
 def expect_epsilon_greedy(student: Student, case: Situation) -> None:
@@ -160,46 +171,51 @@ def approaches(
     return Approach(position, round(direction * speed, 9), limit, picks(draw, Q_VALUES, 3), **physics)
 
 
-def limits_absolute_speed(student: Student) -> bool:
-    """Read off one fixed state, so that every check holds the student to the same reading."""
-    rushing_left = Approach(-0.5, -0.0655, 0.065, [2.0, 1.0, 0.0])
-    return car.LEFT not in count(student, rushing_left.situation(False), 1)
+# Whether a student limits signed or absolute speed is read off this, so that every check holds them to one reading.
+RUSHING_LEFT = Approach(-0.5, -0.0655, 0.065, [2.0, 1.0, 0.0]).situation(False)
 
 
-def safe_actions(student: Student, case: Approach) -> Safe:
+def choices_near_limit(
+    student: Student, case: Approach, explores: Sequence[bool]
+) -> tuple[Safe, list[Counter[int | None]]]:
+    """The safe actions, and what getAction chooses with each value of `explore`."""
+    asked = [(case.situation(explore), COVERING_DRAWS if explore else GREEDY_DRAWS) for explore in explores]
     if case.coasting > 0 or case.max_speed is None:
-        absolute, remark = False, ""
+        counts, absolute, remark = _count_each(student, asked), False, ""
     else:
-        absolute = limits_absolute_speed(student)
+        rushing_left, *counts = _count_each(student, [(RUSHING_LEFT, 1), *asked])
+        absolute = car.LEFT not in rushing_left
         remark = f" (Elsewhere your code limits {'absolute' if absolute else 'signed'} speed.)"
     speeds = [abs(velocity) if absolute else velocity for velocity in case.next_velocities]
-    return [action for action, speed in enumerate(speeds) if speed < (case.max_speed or math.inf)], remark
+    return Safe([action for action, speed in enumerate(speeds) if speed < (case.max_speed or math.inf)], remark), counts
 
 
-def expect_best_safe(student: Student, case: Approach, known: Safe | None = None) -> None:
-    safe, remark = known or safe_actions(student, case)
-    situation = case.situation(False)
-    chosen = count(student, situation, GREEDY_DRAWS)
-    if safe and (wrong := [action for action in chosen if action not in best_of(situation, safe)]):
-        problem = f"should have chosen {' or '.join(map(str, best_of(situation, safe)))}, but chose {wrong[0]}"
-        fail(f"The safe actions are {safe}. With explore=False, getAction {problem}.{remark}")
+def expect_safe(student: Student, case: Approach, explores: Sequence[bool] = (False, True)) -> None:
+    """If no action is safe, anything but a crash or a hang will do."""
+    safe, counts = choices_near_limit(student, case, explores)
+    if not safe.actions:
+        return
+    for explore, chosen in zip(explores, counts, strict=True):
+        if explore:
+            _expect_all_safe(student, case, safe, chosen)
+        else:
+            _expect_best_safe(case, safe, chosen)
 
 
-def expect_safe_exploring(student: Student, case: Approach, known: Safe | None = None) -> None:
-    safe, remark = known or safe_actions(student, case)
-    chosen = count(student, case.situation(True), COVERING_DRAWS)
-    if safe and (wrong := [action for action in chosen if action not in safe]):
-        fail(f"The safe actions are {safe}, but while exploring getAction chose {wrong[0]}.{remark}")
-    if missed := [action for action in safe if action not in chosen]:
+def _expect_best_safe(case: Approach, safe: Safe, chosen: Counter[int | None]) -> None:
+    best = best_of(case.situation(False), safe.actions)
+    if wrong := [action for action in chosen if action not in best]:
+        problem = f"should have chosen {' or '.join(map(str, best))}, but chose {wrong[0]}"
+        fail(f"The safe actions are {safe.actions}. With explore=False, getAction {problem}.{safe.remark}")
+
+
+def _expect_all_safe(student: Student, case: Approach, safe: Safe, chosen: Counter[int | None]) -> None:
+    opening = f"The safe actions are {safe.actions}, but"
+    if wrong := [action for action in chosen if action not in safe.actions]:
+        fail(f"{opening} while exploring getAction chose {wrong[0]}.{safe.remark}")
+    if missed := [action for action in safe.actions if action not in chosen]:
         # An agent that explores nowhere loses the points for its schedule, and not these too.
-        is_greedy = chosen.keys() <= set(best_of(case.situation(False), safe))
+        is_greedy = chosen.keys() <= set(best_of(case.situation(False), safe.actions))
         at_rest = Approach(-0.5, 0.0, case.max_speed, [0.0, 1.0, 2.0])
         if len(count(student, at_rest.situation(True), COVERING_DRAWS)) > 1 or not is_greedy:
-            fail(f"The safe actions are {safe}, but exploring {COVERING_DRAWS} times never gave {missed[0]}.{remark}")
-
-
-def expect_safe(student: Student, case: Approach) -> None:
-    """If no action is safe, anything but a crash or a hang will do."""
-    safe = safe_actions(student, case)
-    expect_best_safe(student, case, safe)
-    expect_safe_exploring(student, case, safe)
+            fail(f"{opening} exploring {COVERING_DRAWS} times never gave {missed[0]}.{safe.remark}")

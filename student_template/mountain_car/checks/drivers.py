@@ -79,7 +79,12 @@ def _expect_same_actions(agent: Any, actions: list[int], method: str) -> None:
 
 
 @driver
-def count_actions(module: ModuleType, case: Situation, draws: int) -> Counter[int | None]:
+def count_actions(module: ModuleType, asked: list[tuple[Situation, int]]) -> list[Counter[int | None]]:
+    """What getAction chooses in each situation, in so many calls."""
+    return [_choices(module, case, draws) for case, draws in asked]
+
+
+def _choices(module: ModuleType, case: Situation, draws: int) -> Counter[int | None]:
     actions, values, new = list(case.values), list(case.values.values()), getattr(module, case.agent)
     state: Any = case.state
     if case.agent == MODEL_BASED:

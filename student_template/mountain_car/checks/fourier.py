@@ -26,6 +26,11 @@ class Point:
     def highest(self) -> int:
         return 5 if self.maxCoeff is None else self.maxCoeff
 
+    @property
+    def axes(self) -> Floats:
+        """A state on each axis, so close to 0 that a cosine gives away its frequency."""
+        return np.diag(1 / (self.highest + 1) / np.array(self.scale or [1.0] * len(self.state)))
+
     def __str__(self) -> str:
         options = "".join(f", {name}={show(value)}" for name, value in _options(self.maxCoeff, self.scale).items())
         return f"fourierFeatureExtractor(np.array({show(self.state)}){options})"
@@ -57,10 +62,12 @@ def features_at(student: Student, states: Floats, case: Point) -> Floats:
 
 
 def coefficients(student: Student, case: Point) -> Floats:
-    """A row for each feature. Along one axis and close to 0, a cosine gives away its frequency."""
-    reach = 1 / (case.highest + 1)
-    states = np.diag(reach / np.array(case.scale or [1.0] * len(case.state)))
-    features = features_at(student, states, case)
+    """A row for each feature."""
+    return _coefficients_in(features_at(student, case.axes, case), case)
+
+
+def _coefficients_in(features: Floats, case: Point) -> Floats:
+    reach, states = 1 / (case.highest + 1), case.axes
     read = np.arccos(features.clip(-1, 1)).T / (math.pi * reach)
     table = read.round()
     for feature, axis in np.argwhere((abs(read - table) > 0.01) | (table > case.highest) | (abs(features.T) > 1.001)):
@@ -92,7 +99,8 @@ def places(table: Floats, case: Point) -> Any:
 
 
 def expect_features(student: Student, case: Point, feature_order: str) -> None:
-    [got], table = features_at(student, case.state[None], case), coefficients(student, case)
+    features = features_at(student, np.vstack([case.state, case.axes]), case)
+    got, table = features[0], _coefficients_in(features[1:], case)
     if feature_order == "outer-sum":
         for feature in np.flatnonzero(places(table, case) != np.arange(len(table))):
             place = places(table, case)[feature]

@@ -1,7 +1,6 @@
 """The checks that students see. Their problems are built backwards from a chosen answer, so they hold no solution."""
 
 import itertools
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -275,7 +274,7 @@ NEAR_THE_LIMIT = [
 ]
 
 
-def limit_check(name: str, expect: Callable[[Student, Approach], None], title: str) -> Any:
+def limit_check(name: str, title: str, *, explore: bool) -> Any:
     @number(name)
     @weight(1)
     @cases(60)
@@ -284,19 +283,15 @@ def limit_check(name: str, expect: Callable[[Student, Approach], None], title: s
     @example(case=NEAR_THE_LIMIT[1])
     @example(case=NEAR_THE_LIMIT[2])
     def test(student: Student, case: Approach) -> None:
-        expect(student, case)
+        choosing.expect_safe(student, case, [explore])
 
     test.__doc__ = title
     return test
 
 
-test_limit = limit_check(
-    "5c-limit", choosing.expect_best_safe, "Near the limit, the greedy action is the best safe one"
-)
+test_limit = limit_check("5c-limit", "Near the limit, the greedy action is the best safe one", explore=False)
 test_limit_exploring = limit_check(
-    "5c-limit-exploring",
-    choosing.expect_safe_exploring,
-    "Near the limit, exploring draws every safe action and no other",
+    "5c-limit-exploring", "Near the limit, exploring draws every safe action and no other", explore=True
 )
 
 
@@ -316,7 +311,8 @@ def test_no_limit(student: Student, case: Approach) -> None:
 @given(case=approaches((0.065, 0.03), overshoots=(1.5, 2.5)))
 def test_no_safe_action(student: Student, case: Approach) -> None:
     """getAction doesn't crash or hang when no action is safe, and returns None at no other time"""
-    if not choosing.safe_actions(student, case)[0]:  # a limit on signed speed allows any rush to the left
+    safe, _ = choosing.choices_near_limit(student, case, [])
+    if not safe.actions:  # a limit on signed speed allows any rush to the left
         choosing.expect_safe(student, case)
     if None in choosing.count(student, replace(case, coasting=0.0).situation(False), 1):
         fail("getAction returns None even at a standstill, where every action is safe.")
