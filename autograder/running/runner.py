@@ -12,6 +12,7 @@ from autograder.assignment.checks import Arguments, Check
 from autograder.assignment.rubric import Rubric
 from autograder.errors import Absent, CannotGrade, Failure, Halted, HostTrouble
 from autograder.memory import Memory
+from autograder.running.ahead import sent_ahead
 from autograder.running.calling import Unusable
 from autograder.running.inputs import Inputs, explore, seed_of
 from autograder.running.outcomes import Case, Counterexample, Outcome
@@ -35,6 +36,7 @@ class Runner:
         self.memory = memory or Memory()
         self.inputs = Inputs(rubric, self.memory)
         self._replies = self.memory.shelf("replies", Replies)  # the solution's, by the check
+        self._requests = self.memory.shelf("requests", list[bytes])  # by the check and the row
         self._rubric, self._stage = rubric, stage
         self._on_reference: dict[str, Outcome] = {}  # by the check
         self._slots = threading.Semaphore(concurrency)
@@ -117,7 +119,10 @@ class Runner:
         self, trial: Trial, row: int, usual: list[Case] | None, later: list[Case]
     ) -> tuple[Counterexample | None, int]:
         size = len(usual or []) // len(trial.check.parameters)
-        found, tried = replay(trial, (usual or [])[row * size : (row + 1) * size])
+        cases, config = (usual or [])[row * size : (row + 1) * size], trial.student.config
+        is_plain = config.reusing and not config.stand_ins and self._stage is None
+        ahead = sent_ahead(cases, trial.student, self._requests, f"{trial.check.id} {row}")
+        found, tried = replay(trial, ahead if is_plain else cases)
         # Hypothesis must run the check itself if that draws from it, or rejects inputs and so needs more.
         if usual is None or (found is None and tried < size):
             found, tried = self._explore(trial, row, seed_of(trial.check, self._rubric))

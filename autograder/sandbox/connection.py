@@ -2,6 +2,7 @@
 
 import contextlib
 import pickle
+from collections import deque
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -28,11 +29,13 @@ from autograder.sandbox.requests import (
     Read,
     Request,
     RunScript,
+    Several,
 )
 from autograder.sandbox.values import Values
 
 WALL_PER_SECOND = 3 * CLOCK_MARGIN  # the clock is only a backstop, and must leave room for a slow, busy host
 GARBLED = "Your code wrote to the grader's own channel, so its reply could not be read."
+OUT_OF_STEP = "The check did not go as it had for other code."  # a fresh worker then runs it again
 Questions = Call | Drive | Operate | Read | Import | RunScript  # what a check itself asks
 
 
@@ -64,6 +67,8 @@ class Connection:
         self.around_loans: Callable[[], contextlib.AbstractContextManager[Any]] = contextlib.nullcontext
         self._host, self._program, self._limits = host, program, limits
         self._expired = False
+        self.sent: list[bytes] | None = None  # every message, while someone wants to know
+        self._ahead: deque[bytes] = deque()  # requests that the worker has, and the check has yet to make
         self.process = host.start(program, limits, reusing=reusing)
         CLOCK.set_alarm(self._expire, seconds)
         self._send(self.values.pickled(Begin(limits, program.is_edited, call_share)))
@@ -75,24 +80,33 @@ class Connection:
         self.values.forget()
         CLOCK.cancel(self._expire)
         self.process.seconds += self.seconds
+        if self._ahead:
+            self._host.kill(self.process)
         self._host.release(self.process)
 
     def forget(self) -> None:
         """What was printed and kept for earlier inputs no longer matters."""
         if self.values.holds_any:
-            self._send(self.values.pickled(Forget()))
+            with contextlib.suppress(Halted):  # which the next request raises
+                self._send(self.values.pickled(Forget()))
         self.values.forget()
         self.printed = ""
         if not isinstance(self.fatal, Halted):
             self.fatal = None
 
+    def send_ahead(self, requests: list[bytes]) -> None:
+        """The check must go on to make just these. A failure then counts only if a fresh worker repeats it."""
+        self._send(self.values.pickled(Several(requests)))
+        self._ahead, self.process.is_used = deque(requests), True
+
     def request(self, request: Request, patches: Patches | None = None) -> Any:
         if isinstance(self.fatal, Halted):
             raise self.fatal
-        self._send(data := self._pickled(request, patches))
+        data = self._pickled(request, patches)
         if self._program.edits and isinstance(request, Questions):
             self.questions.add(hash(data))
         try:
+            self._send(data)
             return self._await_value(request)
         except Halted as halt:
             self.fatal = halt
@@ -195,6 +209,14 @@ class Connection:
             raise Halted(f"What the check's function returned can't be handed to your code: {problem}") from None
 
     def _send(self, data: bytes, *, is_answer: bool = False) -> None:
+        if self._ahead and data != self._ahead[0]:
+            self.fatal = Halted(OUT_OF_STEP)
+            raise self.fatal
+        if self._ahead:
+            self._ahead.popleft()
+            return
+        if self.sent is not None:
+            self.sent.append(data)
         with contextlib.suppress(OSError):  # a dead worker is noticed when its reply is read
             self.process.requests.write(bytes([is_answer]) + len(data).to_bytes(4) + data)
             self.process.requests.flush()
@@ -209,6 +231,8 @@ class Connection:
             assert self.process.ending
             if self.process.ending.cause == "killed from outside":
                 raise HostTrouble("a worker was killed from outside")
+            if self._ahead:  # so it may have died in a later request than this one
+                raise Halted(OUT_OF_STEP)
             raise trouble.death(self.process.ending, self.log(), self._program, self._limits)
         if len(line) == wire.MAX_LINE:
             raise Halted(wire.TOO_LARGE)

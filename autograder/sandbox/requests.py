@@ -36,6 +36,12 @@ class Begin(Request, frozen=True):
     share: float = 1.0  # of the limit on one call
 
 
+class Several(Request, frozen=True):
+    """Pickled requests, each of which has its own reply."""
+
+    requests: list[bytes]
+
+
 class Compile(Request, frozen=True):
     sources: tuple[Source, ...]
     answers: tuple[str, ...] = ()  # the top-level names that the checks use

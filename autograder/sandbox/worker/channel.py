@@ -3,13 +3,14 @@
 import os
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable
 from types import CodeType
 from typing import IO, Any, NoReturn
 
 from autograder.sandbox import wire
 from autograder.sandbox.orders import CLOCK_MARGIN, STEPS_PER_SECOND, Homework
-from autograder.sandbox.requests import Begin, Forget, OpenSearch, Request
+from autograder.sandbox.requests import Begin, Forget, OpenSearch, Request, Several
 from autograder.sandbox.worker.printing import Printed
 from autograder.sandbox.worker.search import Search
 from autograder.sandbox.worker.server import Server
@@ -21,6 +22,7 @@ class Channel:
     def __init__(self, homework: Homework, given: dict[str, CodeType], memory_used: Callable[[], int] | None) -> None:
         self._search: Search | None = None
         self._reported = 0  # how many of the functions that were called
+        self._waiting: deque[bytes] = deque()  # requests that were sent ahead
         self._writing = threading.Lock()
         self._printed = Printed()
         self._watchdog = Watchdog(self._give_up, memory_used)
@@ -37,7 +39,7 @@ class Channel:
         sys.breakpointhook = _refuse_breakpoint
         self._watchdog.start()
         while True:
-            self._reply_to(self._receive()[1], self._answer)
+            self._reply_to(self._waiting.popleft() if self._waiting else self._receive()[1], self._answer)
 
     def _reply_to(self, data: bytes, answer: Callable[[Request, bytes], wire.Value]) -> None:
         server, request, frames = self._server, None, list[tuple[str, int, str]]()
@@ -53,7 +55,7 @@ class Channel:
             reply = server.describe(error, request)
             frames = reply.frames
         self._watchdog.watching = False
-        if isinstance(request, Begin | Forget):
+        if isinstance(request, Begin | Forget | Several):
             return
         reply.printed, reply.called = self._printed.take(), self._newly_called()
         if server.meter.exceeded:  # even if student code has caught the exception
@@ -65,6 +67,8 @@ class Channel:
     def _answer(self, request: Request, data: bytes) -> wire.Value:
         if isinstance(request, Begin):
             self._begin(request)
+        elif isinstance(request, Several):
+            self._waiting.extend(request.requests)
         elif isinstance(request, OpenSearch):
             self._search = Search(request, self._server, lambda index: self._send(wire.Reached(index)))
         else:
@@ -115,7 +119,10 @@ class Channel:
     def _send(self, message: Any) -> None:
         with self._writing:
             self._replies.write(wire.encode(message) + b"\n")
-            self._replies.flush()
+            if not (
+                self._waiting and isinstance(message, wire.Returned)
+            ):  # waking the judge costs more than most calls
+                self._replies.flush()
 
     def _receive(self) -> tuple[bool, bytes]:
         """Return whether it is an answer to a question of this worker's, and its pickle."""

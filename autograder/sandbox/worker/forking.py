@@ -78,7 +78,7 @@ def _become_worker(
         os.setsid()
         os.chdir(scratch)
         tempfile.tempdir = scratch
-        streams = open(requests, "rb"), open(replies, "wb")  # noqa: SIM115
+        streams = open(requests, "rb"), open(replies, "wb", 2**16)  # noqa: SIM115
         confinement.enter(scratch, order.cpu_seconds, order.memory_mb)
         channel.serve(*streams, confined=confinement.is_strict)
     except BaseException:
