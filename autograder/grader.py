@@ -29,6 +29,7 @@ from autograder.sandbox.hosts import Host, usable_cores
 from autograder.sandbox.loading import compiled, prepare
 from autograder.sandbox.program import Program
 from autograder.sandbox.proving import prove_confinement
+from autograder.sandbox.requests import Compilation
 from autograder.sandbox.sessions import RunConfig
 from autograder.scoring.grades import scored
 from autograder.submission.intake import reference_upload
@@ -88,7 +89,10 @@ class Grader:
         try:
             upload = reference_upload(assignment)
             solution = Program(upload.sources, trusted=True, loaded=self._loaded, extras=upload.extras)
-            self._reference = compiled(host, solution, Limits())
+            shelf = self.runner.memory.shelf("solution", Compilation)
+            self._reference = replace(
+                solution, compiled=shelf.get("", lambda: compiled(host, solution, Limits()).compiled)
+            )
         except Refusal as refusal:
             raise CannotGrade(f"The reference solution is broken. {refusal}") from None
         if errors := self._reference.compiled.syntax_errors:
