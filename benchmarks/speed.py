@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import click
@@ -22,7 +22,7 @@ from autograder.files import ROOT, write_atomically
 from benchmarks.disguises import disguised
 from benchmarks.measuring import AUTOGRADER, MOUNTAIN, STOPPED, Usage, hardware, timed, usage
 
-RUNS, STUDENTS, ASSERTS = 5, 300, 10
+RUNS, STUDENTS, ASSERTS = 9, 300, 10
 PROTOCOL = """
 from my_hw6 import *
 env = StoppedCar()
@@ -72,18 +72,23 @@ def kit(assignment: LoadedAssignment, folder: Path) -> Path:
     return path
 
 
-def graded_in(root: Path, assignment: LoadedAssignment, source: str = "", runs: int = RUNS) -> Usage:
-    """Return the medians."""
+def graded_in(root: Path, assignment: LoadedAssignment, source: str = "") -> Usage:
     (root / "submission" / assignment.upload).write_text(source or assignment.solution.read_text())
     command = ["env", f"AUTOGRADER_ROOT={root}", "bash", str(root / "source" / "run_autograder")]
-    return Usage(*map(statistics.median, zip(*(usage(command, with_memory=False) for _ in range(runs)), strict=True)))
+    return usage(command, with_memory=False)
+
+
+def in_turns(*measures: Callable[[], Usage]) -> list[Usage]:
+    """Return the medians of each. They alternate, so that a busy machine slows them alike."""
+    rounds = [[measure() for measure in measures] for _ in range(RUNS)]
+    return [Usage(*map(statistics.median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
 
 
 def endless(assignment: LoadedAssignment, root: Path, right: Usage) -> str:
     solution = assignment.solution.read_text()
     functions = {name for part in assignment.parts.values() for name in part.functions}
     sources = [with_body(solution, function, "while True: pass") for function in sorted(functions - {"main"})]
-    ratios = [graded_in(root, assignment, source, 1).seconds / right.seconds for source in sources]
+    ratios = [graded_in(root, assignment, source).seconds / right.seconds for source in sources]
     usual = statistics.median(ratios)
     what = f"A function of {assignment.name.replace('-', ' ')} that never returns"
     return row(
@@ -96,11 +101,12 @@ def endless(assignment: LoadedAssignment, root: Path, right: Usage) -> str:
 
 def on_gradescope(scratch: Path, old_tool: Path) -> Iterator[str]:
     old, new = image(MOUNTAIN, scratch / "old", old_tool), image(MOUNTAIN, scratch / "new")
-    before, right = graded_in(old, MOUNTAIN), graded_in(new, MOUNTAIN)
+    before, right = in_turns(lambda: graded_in(old, MOUNTAIN), lambda: graded_in(new, MOUNTAIN))
     yield faster("Mountain car's `run_autograder`, in CPU time", right.cpu_seconds, "release 0.2.0", before.cpu_seconds)
     yield endless(MOUNTAIN, new, right)
-    protocol = timed([sys.executable, "-c", PROTOCOL], kit(STOPPED, scratch / "kit"))[0]
-    right = graded_in(new := image(STOPPED, scratch / "stopped"), STOPPED)
+    folder, new = kit(STOPPED, scratch / "kit"), image(STOPPED, scratch / "stopped")
+    protocol = timed([sys.executable, "-c", PROTOCOL], folder)[0]
+    [right] = in_turns(lambda: graded_in(new, STOPPED))
     yield faster("Stopped car's `run_autograder`", right.seconds, "the handout's protocol", protocol)
     yield endless(STOPPED, new, right)
 
