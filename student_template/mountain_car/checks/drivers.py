@@ -204,15 +204,15 @@ def fourier_features(module: ModuleType, /, states: Floats, **options: Any) -> l
 
 
 # Training from anywhere, with each action held, learns the task in a fraction of a second.
-HOLD, DISCOUNT, GRID, EVALUATION_STEPS = 8, 0.95, 8, 200
+HOLD, DISCOUNT, GRID, EVALUATION_STEPS = 12, 0.95, 6, 200
 LOOKS = 20  # at how it drives
 TRAINING_LIMIT = 0.072  # some action is always safe, so no agent has to answer None
 LOW, HIGH = (car.MIN_POSITION, -car.MAX_SPEED), (car.MAX_POSITION, car.MAX_SPEED)
 RECIPES = {  # bins, decisions, episode length, reward
     MODEL_BASED: (10, 10_000, 5, -1.0),
     TABULAR: (10, 40_000, 50, -1.0),
-    LINEAR: (None, 20_000, 10, -100.0),
-    CONSTRAINED: (None, 20_000, 10, -100.0),
+    LINEAR: (None, 20_000, 25, -100.0),
+    CONSTRAINED: (None, 20_000, 25, -100.0),
 }
 
 
