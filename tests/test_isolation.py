@@ -53,7 +53,7 @@ class Program:
     def run_with_solution(self, of, faults):
         return outcome(of, "main" not in self.bugs)
 
-    def search(self, outcomes, faults, left_alone, pairs):
+    def search(self, outcomes, faults, left_alone, thorough):
         patched = {made.function for fault in faults if isinstance(fault.fix, Patch) for made in fault.fix.edits}
         typos = [
             name for name in sorted(outcomes[0].called - left_alone - patched) if "typo" in self.bugs.get(name, "")

@@ -40,7 +40,7 @@ class Laboratory(Protocol):
     def run_with_solution(self, check: Check, faults: list[Fault]) -> Outcome | None: ...
 
     def search(
-        self, outcomes: list[Outcome], faults: list[Fault], left_alone: set[str], *, pairs: bool
+        self, outcomes: list[Outcome], faults: list[Fault], left_alone: set[str], *, thorough: bool
     ) -> list[Slip]: ...
 
     def name_mistakes(self, checks: list[Check], faults: list[Fault]) -> dict[str, Mistake]: ...
@@ -142,7 +142,7 @@ class FaultFinder:
         stubbed = {name for name, outcome in failed.items() if self._runs_a_stub(outcome)}
         for name in (name for name in stubbed if len(failed[name].check.parameters) > 1):
             state.standings[name] = Standing(0.0)  # a stub passes a row only by luck
-        faults = _with_names(self._patched_faults(part, failed_now, others, pairs=not stubbed), named)
+        faults = _with_names(self._patched_faults(part, failed_now, others, thorough=not stubbed), named)
         rest = [name for name in failed if not any(name in fault.explains for fault in faults)]
         for mistake in dict.fromkeys(named[name] for name in rest if name in named):
             faults.append(Fault(part, frozenset(name for name in rest if named.get(name) == mistake), mistake=mistake))
@@ -161,7 +161,9 @@ class FaultFinder:
         ]
         return any(definition.is_stub for definition in called)
 
-    def _patched_faults(self, part: str, failed_now: list[Check], others: list[Fault], *, pairs: bool) -> list[Fault]:
+    def _patched_faults(
+        self, part: str, failed_now: list[Check], others: list[Fault], *, thorough: bool
+    ) -> list[Fault]:
         """The visible phase's patches stand if they pass the hidden checks too. Otherwise the search starts afresh."""
         outcomes, earlier = self._quick_outcomes(part), [fault for fault in self._state.faults if fault.part == part]
         known = [fault for fault in earlier if isinstance(fault.fix, Patch)]
@@ -177,11 +179,11 @@ class FaultFinder:
                 return known
         if len(known) < len(earlier) and part not in self._state.unproved:
             return known
-        found = self._search_all(part, others, pairs=pairs)
+        found = self._search_all(part, others, thorough=thorough)
         explained = {name for fault in found for name in fault.explains}
         return found if not known or explained >= failures(outcomes).keys() else known
 
-    def _search_all(self, part: str, others: list[Fault], *, pairs: bool) -> list[Fault]:
+    def _search_all(self, part: str, others: list[Fault], *, thorough: bool) -> list[Fault]:
         """Patch one failure after another. Functions that have defied the search are not searched again."""
         outcomes, found, hopeless = self._quick_outcomes(part), list[Fault](), list[set[str]]()
         for name in failures(outcomes):
@@ -191,7 +193,7 @@ class FaultFinder:
                 continue
             names = {self._state.mistakes.get(other) for other in failures(outcomes)}
             is_one_mistake = len(names) == 1 and None not in names
-            if patched := self._search(outcome, outcomes, others + found, pairs=pairs and not is_one_mistake):
+            if patched := self._search(outcome, outcomes, others + found, thorough=thorough and not is_one_mistake):
                 found += patched[0]
                 outcomes = outcomes | patched[1]
             else:
@@ -199,7 +201,7 @@ class FaultFinder:
         return found
 
     def _search(
-        self, target: Outcome, outcomes: Outcomes, fixes: list[Fault], *, pairs: bool
+        self, target: Outcome, outcomes: Outcomes, fixes: list[Fault], *, thorough: bool
     ) -> tuple[list[Fault], Outcomes] | None:
         """Return the faults of a patch that passes the target's check, and the part's outcomes with it."""
         part = target.check.part
@@ -208,7 +210,7 @@ class FaultFinder:
             target,
             *(outcome for outcome in outcomes.values() if outcome is not target and not outcome.is_blank),
         ]
-        if not (slips := self._lab.search(relevant, fixes, left_alone, pairs=pairs)):
+        if not (slips := self._lab.search(relevant, fixes, left_alone, thorough=thorough)):
             return None
         # An edit of a shared helper can suit this part and not another, where a better edit would suit both.
         of_others = {name for other in self._parts if other != part for name in self._functions(other)}
@@ -221,7 +223,7 @@ class FaultFinder:
         sharing = [outcome for outcome in elsewhere if outcome.called & helpers and not outcome.is_blank]
         checks = [outcome.check for outcome in sharing]
         if checks and failures(self._lab.run(checks, fixes + _as_faults(part, slips))):
-            slips = self._lab.search(relevant + sharing, fixes, left_alone, pairs=False) or slips
+            slips = self._lab.search(relevant + sharing, fixes, left_alone, thorough=False) or slips
         return self._verified(slips, target, outcomes, [outcome for outcome in elsewhere if outcome.passed], fixes)
 
     def _verified(
@@ -232,7 +234,7 @@ class FaultFinder:
         passed_elsewhere: list[Outcome],
         fixes: list[Fault],
     ) -> tuple[list[Fault], Outcomes] | None:
-        """In fresh workers, it must pass each check of its part that ran it, break no other, and not be a fit."""
+        """Outside the search, it must pass each check of its part that ran it, break no other, and not be a fit."""
         part, edited = target.check.part, {slip.edit.function for slip in slips}
         ran_it = [
             outcome

@@ -60,7 +60,9 @@ class WorkerLaboratory:
             return None
         return self.schedule.run([check], config)[check.id]
 
-    def search(self, outcomes: list[Outcome], faults: list[Fault], left_alone: set[str], *, pairs: bool) -> list[Slip]:
+    def search(
+        self, outcomes: list[Outcome], faults: list[Fault], left_alone: set[str], *, thorough: bool
+    ) -> list[Slip]:
         part = outcomes[0].check.part
         self.schedule.progress(f"looking for the cause in {part}")
         config = self.config_for(part, faults)
@@ -78,7 +80,7 @@ class WorkerLaboratory:
             self._assignment.blank,
         )
         with SearchWorker(self.schedule.runner, config, opening, [outcome.check for outcome in outcomes]) as worker:
-            return PatchSearch(worker, outcomes).find(pairs=pairs)
+            return PatchSearch(worker, outcomes).find(thorough=thorough)
 
     def name_mistakes(self, checks: list[Check], faults: list[Fault]) -> dict[str, Mistake]:
         if not checks or mismatch_in(self._assignment, checks[0].part, self.config.program):

@@ -40,21 +40,25 @@ class PatchSearch:
         self._worker, self._outcomes = worker, outcomes
         self._failing = [(outcome.check, outcome.counterexample.case) for outcome in outcomes if outcome.counterexample]
         self._attempts: dict[frozenset[str], list[Attempt]] = {}  # by the edited functions
-        self._edits_left, self._steps_left = MOST_EDITS, 2 * MOST_STEPS
+        self._edits_left, self._steps_left = MOST_EDITS, MOST_STEPS
         self._screen: list[Attempt] = []
         self._promising: list[ask.Offer] = []  # they pass an input that failed
         self._partial: list[list[Slip]] = []  # they pass a whole check that failed
 
-    def find(self, *, pairs: bool) -> list[Slip]:
-        """Return one slip, or two that pass only together. Failing that, slips that pass the whole of one check."""
+    def find(self, *, thorough: bool) -> list[Slip]:
+        """Return one slip, or two that pass only together. Failing that, slips that pass the whole of one check.
+
+        Where the cause is known already, it need not be `thorough`, and tries only the likelier single edits.
+        """
         if not self._worker.usual_inputs(self._failing[0][0]):
             return []
         try:
             self._screen = self._cheapest_pass()
-            single = self._round(None, self._failing, ALL_TIERS)
+            self._steps_left = 2 * MOST_STEPS if thorough else MOST_STEPS // 2
+            single = self._round(None, self._failing, ALL_TIERS if thorough else SECOND_TIERS)
             if single.patches:
                 return [_slip(single)]
-            if pairs and single.near and (pair := self._find_pair(single.near)):
+            if thorough and single.near and (pair := self._find_pair(single.near)):
                 return pair
         except Halted:
             pass
