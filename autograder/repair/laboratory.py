@@ -13,7 +13,7 @@ from autograder.repair.diagnosis import Diagnosis
 from autograder.repair.isolation import Definition, Slip
 from autograder.repair.mismatches import edition_note, mismatch_in
 from autograder.repair.search import PatchSearch
-from autograder.repair.search_worker import SearchWorker
+from autograder.repair.search_worker import SearchWorker, least_steps
 from autograder.running.outcomes import Outcome, Outcomes
 from autograder.running.schedule import Schedule
 from autograder.sandbox.loading import compiled
@@ -77,6 +77,7 @@ class WorkerLaboratory:
             config.program.edits,
             frozenset(left_alone),
             self.schedule.never_returns(outcomes[0].stuck_in),
+            least_steps(self.schedule.runner, config, outcomes),
             self._assignment.blank,
         )
         with SearchWorker(self.schedule.runner, config, opening, [outcome.check for outcome in outcomes]) as worker:

@@ -10,7 +10,7 @@ from hypothesis.errors import HypothesisException
 from autograder.assignment.checks import Check
 from autograder.errors import Failure, Halted, OutOfTime
 from autograder.running.calling import Unusable
-from autograder.running.outcomes import Case
+from autograder.running.outcomes import Case, Outcome
 from autograder.running.runner import Runner
 from autograder.running.trial import Trial
 from autograder.sandbox import requests as ask
@@ -19,6 +19,8 @@ from autograder.sandbox.sessions import RunConfig
 
 MOST_LOST_WORKERS, MOST_HANGS = 12, 3  # an edit that hangs inside a library costs seconds, and other losses don't
 SEARCH_SECONDS = 40  # only a backstop
+SMALL_CALL, LARGE_CALL = 25_000, 250_000  # steps
+SLOWNESS = 20  # how many times the solution's steps a right edit may need
 Attempt = tuple[Check, Case]
 
 
@@ -67,8 +69,7 @@ class SearchWorker:
         return self._open_trial().student.request(request)
 
     def steps(self) -> int:
-        steps = self.request(ask.CountSteps())
-        return steps if isinstance(steps, int) else 0
+        return _steps_of(self._open_trial())
 
     def reached(self) -> int | None:
         """Return the number of the last edit that it began."""
@@ -88,6 +89,28 @@ class SearchWorker:
             self._trial = self._cleanup.enter_context(self._runner.trial(self._most_patient, self._config))
             self._trial.student.request(self._opening)
         return self._trial
+
+
+def least_steps(runner: Runner, config: RunConfig, outcomes: list[Outcome]) -> int:
+    """Many edits never end. Where the solution needs few steps for the failing inputs, they are cut short sooner."""
+    if config.reference is None:
+        return LARGE_CALL
+    steps = SMALL_CALL
+    for outcome in outcomes:
+        if outcome.counterexample and steps < LARGE_CALL:
+            with runner.trial(outcome.check, config.for_reference()) as trial:
+                before = _steps_of(trial)
+                try:
+                    failure = trial.attempt(outcome.counterexample.case)
+                except HypothesisException:  # the check draws while it runs
+                    continue
+                steps += LARGE_CALL if failure else SLOWNESS * (_steps_of(trial) - before)
+    return min(steps, LARGE_CALL)
+
+
+def _steps_of(trial: Trial) -> int:
+    steps = trial.student.request(ask.CountSteps())
+    return steps if isinstance(steps, int) else 0
 
 
 def in_turns(lists: list[list[Attempt]]) -> list[Attempt]:

@@ -156,6 +156,7 @@ class OpenSearch(Request, frozen=True):
     edits: tuple[Edit | Rename, ...]  # that the loaded code already has
     left_alone: frozenset[str]  # the functions of other parts
     is_endless: bool  # the failing input is known never to finish
+    least_steps: int  # that an edit gets for one request, however few the unedited code took
     blank: str
 
 

@@ -10,7 +10,7 @@ from typing import IO, Any, NoReturn
 
 from autograder.sandbox import wire
 from autograder.sandbox.orders import CLOCK_MARGIN, STEPS_PER_SECOND, Homework
-from autograder.sandbox.requests import Begin, Forget, OpenSearch, Request, Several
+from autograder.sandbox.requests import Begin, CountSteps, Forget, OpenSearch, Request, Several
 from autograder.sandbox.worker.printing import Printed
 from autograder.sandbox.worker.search import Search
 from autograder.sandbox.worker.server import Server
@@ -69,6 +69,8 @@ class Channel:
             self._begin(request)
         elif isinstance(request, Several):
             self._waiting.extend(request.requests)
+        elif isinstance(request, CountSteps):
+            return self._server.meter.taken
         elif isinstance(request, OpenSearch):
             self._search = Search(request, self._server, lambda index: self._send(wire.Reached(index)))
         else:

@@ -30,7 +30,7 @@ from autograder.sandbox.worker.stubs import is_bare
 from autograder.sandbox.worker.syntax import as_function, editables_in, functions_in, parse
 
 # Steps for one request. Most wrong edits that never end are cut short by the first of these.
-SPARE_STEPS, LEAST_STEPS, FIRST_STEPS = 4 * PORTION, 250_000, 40_000_000
+SPARE_STEPS, FURTHER_STEPS, FIRST_STEPS = 4 * PORTION, 10_000_000, 40_000_000
 METERED_REQUESTS = 12  # an edit that gets further is most likely a patch, and has the usual limit
 RANKING_REQUESTS = 200  # more than a sample of inputs makes
 TOOL, INSTRUCTION = 3, sys.monitoring.events.INSTRUCTION
@@ -63,7 +63,8 @@ class Search:
     def __init__(self, opening: ask.OpenSearch, server: Server, reached: Callable[[int], None]) -> None:
         self._server, self._meter, self._reached = server, server.meter, reached
         self._trees = {file: patched_tree(text, file, opening.edits) for file, text in server.texts.items()}
-        self._first_steps = 8 * LEAST_STEPS if opening.is_endless else FIRST_STEPS
+        self._least_steps = opening.least_steps
+        self._first_steps = 8 * opening.least_steps if opening.is_endless else FIRST_STEPS
         self._edits_in_force = len(opening.edits)
         self._given = {name: function for name, _, function in functions_in(parse(opening.blank))}
         for file in server.homework.files:
@@ -94,8 +95,6 @@ class Search:
         match request:
             case ask.StartRound(first):
                 self._start_round(first)
-            case ask.CountSteps():
-                return self._meter.used
             case ask.HasPassed():  # so what has run till now is not what an edit must change
                 self._passed = len(self._path)
                 self._executed.clear()
@@ -105,7 +104,7 @@ class Search:
             case ask.NextEdit(passed):
                 return self._server.keeper.plainly(self._next_edit(passed))
             case ask.UseEdit(edit):
-                self._path, self._passed, self._allowances = [], 0, [LEAST_STEPS] * RANKING_REQUESTS
+                self._path, self._passed, self._allowances = [], 0, [self._least_steps] * RANKING_REQUESTS
                 self._restore()
                 self._function_of(edit).run_with(change_named(edit, self._trees[edit.file]))
                 self._start_afresh()
@@ -135,6 +134,7 @@ class Search:
         self._unedited, self._path = self._path, []
         self._current: Candidate | None = None
         self._patched_lines: set[tuple[str, int]] = set()
+        self._first_steps = min(self._first_steps, max(self._allowances, default=0) + 40 * self._least_steps)
         self._last_tier = request.tiers - 1
         self._last_step = self._meter.used + request.steps
         self._candidates = islice(enumerate(self._all_candidates()), request.start, request.end)
@@ -206,9 +206,9 @@ class Search:
         if self._candidates is None:
             steps: float = self._first_steps
         elif depth < len(self._allowances):
-            steps = self._allowances[depth] + (SPARE_STEPS if depth < self._passed else LEAST_STEPS)
+            steps = self._allowances[depth] + (SPARE_STEPS if depth < self._passed else self._least_steps)
         elif depth < len(self._allowances) + METERED_REQUESTS:
-            steps = max(self._allowances, default=0) + 40 * LEAST_STEPS
+            steps = max(self._allowances, default=0) + (40 * self._least_steps if self._first else FURTHER_STEPS)
         else:
             steps = float("inf")
         self._meter.total_limit = self._meter.used + steps

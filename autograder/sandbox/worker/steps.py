@@ -11,6 +11,7 @@ import traceback
 from collections.abc import Container, Iterable, Iterator
 from functools import partial
 from itertools import chain, repeat, takewhile
+from operator import length_hint
 from types import FrameType
 from typing import Any
 
@@ -101,6 +102,12 @@ class Meter:
             f"__{charge}_steps__": chain.from_iterable(iter(partial(self._portion, charge), None)) for charge in CHARGES
         }
         vars(builtins).update(accounts | {STEP: next, CALLED: self.called})
+        self._portions: dict[int, Iterator[bool]] = {}  # the latest of each charge
+
+    @property
+    def taken(self) -> int:
+        """Exactly, whereas `used` counts a portion as soon as it is begun."""
+        return self.used - sum(charge * length_hint(portion) for charge, portion in self._portions.items())
 
     def allow(self, call_seconds: float) -> None:
         self.call_limit, self.exceeded, self._traced = call_seconds * STEPS_PER_SECOND, None, []
@@ -132,7 +139,8 @@ class Meter:
             self.exceeded, self._traced = "busy", [self._stack()]
             self.open_accounts()
             return repeat(True, 1)
-        return map(_stop, [None]) if self.exceeded else repeat(True, PORTION // charge)
+        self._portions[charge] = map(_stop, [None]) if self.exceeded else repeat(True, PORTION // charge)
+        return self._portions[charge]
 
     def _stack(self) -> list[tuple[FrameType, int]]:
         frames = traceback.walk_stack(sys._getframe())
