@@ -44,6 +44,7 @@ class CheckResult(msgspec.Struct, kw_only=True, omit_defaults=True):
     places: list[Place] = []  # where the bug is thought to be; a small change to any one of them mends it
     needs_every_place: bool = False  # there are two slips, so each of the places needs its change
     is_where_it_stopped: bool = False  # no edit mends it, so its one place is that of the crash or the endless loop
+    is_only_a_lead: bool = False  # no edit mends it, but one at any of its places helps
     same_as: str = ""  # an earlier check whose failure has the same cause
     is_extra: bool = False
     aid: str = ""  # how another part's fault was put out of the way
@@ -60,9 +61,11 @@ class CheckResult(msgspec.Struct, kw_only=True, omit_defaults=True):
             return ""
         if self.is_where_it_stopped:
             return f"Start at {self.places[0].label}, where it gets no further:\n    {self.places[0].text}"
+        quoted = "".join(f"\n    {place.label}: {place.text}" for place in self.places)
+        if self.is_only_a_lead:
+            return f"There may be more than one bug. Start here:{quoted}"
         if len(self.places) == 1:
             return f"Look at {self.places[0].label}:\n    {self.places[0].text}"
-        quoted = "".join(f"\n    {place.label}: {place.text}" for place in self.places)
         if self.needs_every_place:
             return f"Look at both of these lines:{quoted}"
         return f"A small change to any one of these lines would mend it:{quoted}"

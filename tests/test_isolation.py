@@ -8,7 +8,7 @@ from tables import PLENTY, check, edit, outcome
 from autograder.assignment.catalogue import Mistake
 from autograder.assignment.definition import Part
 from autograder.faults import Location, Patch
-from autograder.repair.isolation import Definition, Slip, isolate
+from autograder.repair.isolation import Definition, Found, Slip, isolate
 
 PARTS = {
     "a": Part("", ("f",)),
@@ -58,7 +58,7 @@ class Program:
         typos = [
             name for name in sorted(outcomes[0].called - left_alone - patched) if "typo" in self.bugs.get(name, "")
         ]
-        return [Slip(edit(name), (Location("f.py", 1),)) for name in typos]
+        return Found([Slip(edit(name), (Location("f.py", 1),)) for name in typos])
 
     def name_mistakes(self, checks, faults):
         return {of.id: self.names[of.id] for of in checks if of.id in self.names}

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from accidents import RIGHT, as_totals
+from accidents import RIGHT, as_totals, in_totals
 from helpers import (
     ONE_CORE,
     TOY,
@@ -56,6 +56,27 @@ def test_one_edit_keeps_its_share_of_the_part_and_of_the_long_check(old, new, gr
     first = result_of(result, "totals-built")
     assert {place.line for place in first.places} & {line_of(new, source), line_of(new, source) + 1}
     assert "one slip away from right, so part totals keeps 70%" in result.credits[0].reason
+
+
+def test_of_several_bugs_the_one_that_spoils_most_inputs_is_shown_and_earns_nothing(grade):
+    guards = "".join(f"if len(numbers) == {length}:\n    return []\n" for length in (7, 8))
+    source = in_totals(guards, SIGN)
+    result = grade(TOY, source)
+    first = result_of(result, "totals-built")
+    assert result.part_scores["totals"] == 0
+    assert [place.line for place in first.places] == [line_of("total = number -", source)]
+    assert "There may be more than one bug. Start here:" in first.feedback()
+
+
+def test_an_edit_that_mends_only_the_simplest_inputs_shows_no_line(grade):
+    source = as_totals("order = sorted(numbers)\nreturn [first * first for first in order]")
+    assert not result_of(grade(TOY, source), "totals-built").places
+
+
+def test_a_function_of_one_line_is_shown_that_line(grade):
+    source = as_totals("return [first * first for first in sorted(numbers)]")
+    places = result_of(grade(TOY, source), "totals-built").places
+    assert [place.line for place in places] == [line_of("return [first", source)]
 
 
 def test_the_line_is_quoted_and_the_edit_never_shown(gradescope, kit):

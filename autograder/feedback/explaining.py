@@ -28,6 +28,7 @@ class Explanation:
     places: tuple[Place, ...] = ()
     needs_every_place: bool = False
     is_where_it_stopped: bool = False
+    is_only_a_lead: bool = False
     same_as: str = ""
     kind: str = ""
     signature: str = ""
@@ -110,6 +111,8 @@ class Explainer:
         likely = tuple(slip.locations for slip in self._state.likely_slips.get(check.id, ()))
         slips = tuple(fault.locations for fault in patched) or likely
         locations = _locations(slips, failure)
+        lead = () if locations else self._state.leads.get(check.id, ())
+        locations += lead
         last_line = [Location(*failure.last_line)] if failure.last_line and not locations else []
         places = tuple(map(self._place, locations or last_line))
         fixes = tuple(fault.fix for fault in patched)
@@ -120,6 +123,7 @@ class Explainer:
             places=places,
             needs_every_place=len(slips) > 1,
             is_where_it_stopped=bool(last_line),
+            is_only_a_lead=bool(lead),
             causes=tuple(filter(None, causes)),
         )
 

@@ -35,7 +35,7 @@ def result_of(outcome: Outcome, explanation: Explanation) -> CheckResult:
     result.notes = [printable(note) for note in (*outcome.notes, *explanation.notes)]
     result.aid, result.same_as = printable(explanation.aid), explanation.same_as
     result.places, result.needs_every_place = list(explanation.places), explanation.needs_every_place
-    result.is_where_it_stopped = explanation.is_where_it_stopped
+    result.is_where_it_stopped, result.is_only_a_lead = explanation.is_where_it_stopped, explanation.is_only_a_lead
     result.kind, result.signature = explanation.kind, explanation.signature
     if explanation.mistake:
         result.hint = Hint(explanation.mistake.id, " ".join(explanation.mistake.hint.split()))

@@ -17,12 +17,25 @@ from autograder.running.outcomes import Outcome, Outcomes, failures
 
 # A patch counts if its checks saw this many different results, or two of them on this many different calls.
 ENOUGH_RESULTS, ENOUGH_QUESTIONS = 3, 8
+MOST_LEADS = 3  # lines
 VARIED = 8  # different results of one check. With fewer, an edit that returns a constant may pass it.
 
 
 class Slip(NamedTuple):
     edit: Edit | Rename
     locations: tuple[Location, ...]
+
+
+class Lead(NamedTuple):
+    """An edit that helps, though it doesn't pass."""
+
+    progress: float
+    slip: Slip
+
+
+class Found(NamedTuple):
+    slips: list[Slip]
+    leads: tuple[Lead, ...] = ()
 
 
 class Definition(NamedTuple):
@@ -41,7 +54,7 @@ class Laboratory(Protocol):
 
     def search(
         self, outcomes: list[Outcome], faults: list[Fault], left_alone: set[str], *, thorough: bool
-    ) -> list[Slip]: ...
+    ) -> Found: ...
 
     def name_mistakes(self, checks: list[Check], faults: list[Fault]) -> dict[str, Mistake]: ...
 
@@ -60,6 +73,7 @@ class Isolation:
     mistakes: dict[str, Mistake] = field(default_factory=dict)  # by the check
     blocked_by: dict[str, str] = field(default_factory=dict)  # by the check, a faulty part that it runs into
     likely_slips: dict[str, list[Slip]] = field(default_factory=dict)  # by the check that they pass, with no credit
+    leads: dict[str, tuple[Location, ...]] = field(default_factory=dict)  # by the check that was searched for
     unproved: set[str] = field(default_factory=set)  # parts whose checks were too few to prove a patch
 
     @classmethod
@@ -76,6 +90,7 @@ class Isolation:
             mistakes=dict(known.mistakes),
             blocked_by=dict(known.blocked_by),
             likely_slips=dict(known.likely_slips),
+            leads=dict(known.leads),
             unproved=set(known.unproved),
         )
 
@@ -210,21 +225,24 @@ class FaultFinder:
             target,
             *(outcome for outcome in outcomes.values() if outcome is not target and not outcome.is_blank),
         ]
-        if not (slips := self._lab.search(relevant, fixes, left_alone, thorough=thorough)):
-            return None
-        # An edit of a shared helper can suit this part and not another, where a better edit would suit both.
-        of_others = {name for other in self._parts if other != part for name in self._functions(other)}
-        helpers = {slip.edit.function for slip in slips} - (self._functions(part) - of_others)
         elsewhere = [
             outcome
             for outcome in self._state.unaided.values()
             if outcome.check.part != part and not outcome.check.is_long
         ]
+        passed_elsewhere = [outcome for outcome in elsewhere if outcome.passed]
+        slips, leads = self._lab.search(relevant, fixes, left_alone, thorough=thorough)
+        self._state.leads[target.check.id] = _best_lines(leads, passed_elsewhere)
+        if not slips:
+            return None
+        # An edit of a shared helper can suit this part and not another, where a better edit would suit both.
+        of_others = {name for other in self._parts if other != part for name in self._functions(other)}
+        helpers = {slip.edit.function for slip in slips} - (self._functions(part) - of_others)
         sharing = [outcome for outcome in elsewhere if outcome.called & helpers and not outcome.is_blank]
         checks = [outcome.check for outcome in sharing]
         if checks and failures(self._lab.run(checks, fixes + _as_faults(part, slips))):
-            slips = self._lab.search(relevant + sharing, fixes, left_alone, thorough=False) or slips
-        return self._verified(slips, target, outcomes, [outcome for outcome in elsewhere if outcome.passed], fixes)
+            slips = self._lab.search(relevant + sharing, fixes, left_alone, thorough=False).slips or slips
+        return self._verified(slips, target, outcomes, passed_elsewhere, fixes)
 
     def _verified(
         self,
@@ -328,6 +346,15 @@ class FaultFinder:
 
 def _as_faults(part: str, slips: list[Slip], explains: frozenset[str] = frozenset()) -> list[Fault]:
     return [Fault(part, explains, Patch((slip.edit,)), slip.locations) for slip in slips]
+
+
+def _best_lines(leads: Iterable[Lead], passed_elsewhere: list[Outcome]) -> tuple[Location, ...]:
+    """A function that serves another part well is an unlikely place for the bug."""
+    cleared = {name for outcome in passed_elsewhere for name in outcome.called}
+    own = [lead for lead in leads if lead.slip.edit.function not in cleared]
+    furthest = max((lead.progress for lead in own), default=0)
+    lines = {line for lead in own if lead.progress == furthest for line in lead.slip.locations}
+    return tuple(sorted(lines)) if len(lines) <= MOST_LEADS else ()
 
 
 def _is_proved(outcomes: list[Outcome]) -> bool:

@@ -10,7 +10,7 @@ from autograder.assignment.checks import Check, stand_ins
 from autograder.errors import Failure, Refusal
 from autograder.faults import Fault, Patch
 from autograder.repair.diagnosis import Diagnosis
-from autograder.repair.isolation import Definition, Slip
+from autograder.repair.isolation import Definition, Found, Slip
 from autograder.repair.mismatches import edition_note, mismatch_in
 from autograder.repair.search import PatchSearch
 from autograder.repair.search_worker import SearchWorker, least_steps
@@ -60,19 +60,17 @@ class WorkerLaboratory:
             return None
         return self.schedule.run([check], config)[check.id]
 
-    def search(
-        self, outcomes: list[Outcome], faults: list[Fault], left_alone: set[str], *, thorough: bool
-    ) -> list[Slip]:
+    def search(self, outcomes: list[Outcome], faults: list[Fault], left_alone: set[str], *, thorough: bool) -> Found:
         part = outcomes[0].check.part
         self.schedule.progress(f"looking for the cause in {part}")
         config = self.config_for(part, faults)
         if mismatch := mismatch_in(self._assignment, part, config.program):
             if mismatch.rename and not edition_note(self._assignment, config.program):
-                return [Slip(mismatch.rename, (mismatch.location,))]
-            return []
+                return Found([Slip(mismatch.rename, (mismatch.location,))])
+            return Found([])
         failure = outcomes[0].counterexample and outcomes[0].counterexample.failure
         if outcomes[0].is_blank or (failure and outcomes[0].stuck_in and not failure.last_line):  # stuck in a library
-            return []
+            return Found([])
         opening = OpenSearch(
             config.program.edits,
             frozenset(left_alone),

@@ -1,6 +1,7 @@
 """Which edits that fail by themselves are the likeliest first of two."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from autograder.errors import Crashed, Failure, Halted
 from autograder.repair.relations import ALL_ZEROS, relation_of
@@ -13,9 +14,14 @@ CRASH, RESULT, NUMBERS, PASS = 0.0, 0.25, 0.5, 1.5  # how far an input gets
 ONLY_NAMED_EDITS = ask.TryEdits(0, 0, 0, 0)
 
 
+class Progress(NamedTuple):
+    score: float
+    mends_many: bool  # at least half of a full sample of failing inputs, and it breaks none that passed
+
+
 def progress_of(
     offers: list[ask.Offer], failing: list[Attempt], worker: SearchWorker, steps: int
-) -> dict[ask.Offer, float]:
+) -> dict[ask.Offer, Progress]:
     """Add up how much further a sample of inputs gets. To be wrong in one simple way on all is progress too."""
     sample, unedited = zip(*_sample(failing, worker), strict=True)
     # Any edit can end a loop, so there only a pass counts.
@@ -30,11 +36,13 @@ def progress_of(
             steps -= worker.steps() - steps_before
         except Halted as halt:
             if not worker.lose(halt):
-                raise
+                break
             worker.request(ONLY_NAMED_EDITS)
             continue
         gains = [_stage(failure) - stage for failure, stage in zip(failures, stages, strict=True)]
-        progress[offer] = sum(gains) + bonus * _is_simply_wrong(failures)
+        changed = [old for old, new in zip(unedited, failures, strict=True) if bool(old) != bool(new)]
+        mends_many = len(changed) >= SAMPLE_SIZE // 2 and all(changed)
+        progress[offer] = Progress(sum(gains) + bonus * _is_simply_wrong(failures), mends_many)
         if steps <= 0:
             break
     return progress

@@ -11,8 +11,8 @@ import msgspec
 from autograder.assignment.checks import Check
 from autograder.errors import Crashed, Failure, Halted
 from autograder.faults import Edit, Location
-from autograder.repair.isolation import ENOUGH_RESULTS, Slip
-from autograder.repair.progress import ONLY_NAMED_EDITS, PASS, progress_of
+from autograder.repair.isolation import ENOUGH_RESULTS, Found, Lead, Slip
+from autograder.repair.progress import ONLY_NAMED_EDITS, PASS, Progress, progress_of
 from autograder.repair.search_worker import Attempt, SearchWorker, in_turns
 from autograder.results import printable
 from autograder.running.outcomes import Outcome
@@ -44,39 +44,42 @@ class PatchSearch:
         self._screen: list[Attempt] = []
         self._promising: list[ask.Offer] = []  # they pass an input that failed
         self._partial: list[list[Slip]] = []  # they pass a whole check that failed
+        self._progress: dict[ask.Offer, Progress] = {}
 
-    def find(self, *, thorough: bool) -> list[Slip]:
+    def find(self, *, thorough: bool) -> Found:
         """Return one slip, or two that pass only together. Failing that, slips that pass the whole of one check.
 
         Where the cause is known already, it need not be `thorough`, and tries only the likelier single edits.
         """
         if not self._worker.usual_inputs(self._failing[0][0]):
-            return []
+            return Found([])
         try:
             self._screen = self._cheapest_pass()
             self._steps_left = 2 * MOST_STEPS if thorough else MOST_STEPS // 2
             single = self._round(None, self._failing, ALL_TIERS if thorough else SECOND_TIERS)
             if single.patches:
-                return [_slip(single)]
+                return Found([_slip(single)])
             if thorough and single.near and (pair := self._find_pair(single.near)):
-                return pair
+                return Found(pair)
         except Halted:
             pass
         except Failure as failure:  # of one of the search's own requests, which staff should hear of
             print(f"The search for a slip stopped: {printable(failure.message, 300)}", file=sys.stderr)
-        return min(self._partial, key=len, default=[])
+        return Found(min(self._partial, key=len, default=[]), _leads(self._progress))
 
     def _find_pair(self, near: list[ask.Offer]) -> list[Slip]:
         """Start from the edits that make most progress. After one that makes none, try only the likeliest."""
         self._steps_left = MOST_STEPS // 2
         for target in self._other_targets():
             self._edits_left = MOST_EDITS
-            near += self._round(None, [target], SECOND_TIERS).near
+            if (other := self._round(None, [target], SECOND_TIERS)).patches:
+                return [_slip(other)]
+            near += other.near
         offers = list(dict.fromkeys([*self._promising, *near]))[:MOST_RANKED]
-        progress = progress_of(offers, self._failing, self._worker, MOST_STEPS // 2)
+        progress = self._progress = progress_of(offers, self._failing, self._worker, MOST_STEPS // 2)
         self._edits_left, self._steps_left = MOST_EDITS, MOST_STEPS
-        ranked = sorted(progress, key=lambda offer: -progress[offer])
-        guided = [offer for offer in ranked[:GUIDED_STARTS] if progress[offer] >= PASS]  # less is often luck
+        ranked = sorted(progress, key=lambda offer: -progress[offer].score)
+        guided = [offer for offer in ranked[:GUIDED_STARTS] if progress[offer].score >= PASS]  # less is often luck
         pair = (
             self._follow(guided[:1], SECOND_TIERS)
             or self._follow(guided[1:], 1)
@@ -89,7 +92,7 @@ class PatchSearch:
 
     def _follow(self, starts: list[ask.Offer], tiers: int) -> list[Slip]:
         for first in starts:
-            if self._edits_left <= 0 or self._steps_left <= 0:
+            if self._edits_left <= 0 or self._steps_left <= 0 or self._worker.is_spent:
                 break
             if (second := self._round(first, self._failing, tiers)).patches:
                 return [_slip_of(first), _slip(second)]
@@ -97,7 +100,7 @@ class PatchSearch:
 
     def _other_targets(self) -> list[Attempt]:
         """A bug may not show on the first failing input, and then the edit that mends it seems to do nothing."""
-        if self._worker.is_endless:
+        if self._worker.is_endless or self._worker.is_spent:
             return []
         return self._failing[1:][-OTHER_TARGETS:] or self._worker.all_inputs(self._failing[0][0])[:1]
 
@@ -109,9 +112,7 @@ class PatchSearch:
                 return found
             except Halted as halt:
                 reached = self._worker.reached()
-                if not self._worker.lose(halt) and not found.patches:
-                    raise
-                if found.patches or reached is None:
+                if not self._worker.lose(halt) or found.patches or reached is None:
                     return found
                 start = max(reached, start) + 1
 
@@ -191,6 +192,12 @@ class PatchSearch:
             attempts = [*known, *in_turns(list(map(self._worker.all_inputs, checks)))]
             self._attempts[functions] = sorted(attempts, key=lambda attempt: attempt[0].patience)
         return self._attempts[functions]
+
+
+def _leads(progress: dict[ask.Offer, Progress]) -> tuple[Lead, ...]:
+    """An edit that mends only a few inputs is as often on a right line, unless no other line changes the result."""
+    is_one_line = len({_slip_of(offer).locations for offer in progress}) == 1
+    return tuple(Lead(own.score, _slip_of(offer)) for offer, own in progress.items() if own.mends_many or is_one_line)
 
 
 def _slip(found: Round) -> Slip:

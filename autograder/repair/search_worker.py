@@ -81,8 +81,12 @@ class SearchWorker:
         self._cleanup.close()
         self._trial = None
         self._losses.append(halt)
+        return not self.is_spent
+
+    @property
+    def is_spent(self) -> bool:
         hangs = sum(bool(loss.stuck_in) or isinstance(loss, OutOfTime) for loss in self._losses)
-        return len(self._losses) < MOST_LOST_WORKERS and hangs < MOST_HANGS
+        return len(self._losses) >= MOST_LOST_WORKERS or hangs >= MOST_HANGS
 
     def _open_trial(self) -> Trial:
         if self._trial is None:

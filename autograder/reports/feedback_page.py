@@ -53,7 +53,6 @@ def _as_shown(check: CheckResult, *, is_open: bool) -> CheckResult:
 
 def _comment(check: CheckResult, *, with_hint: bool) -> str:
     what = check.hint.text if check.hint and with_hint else check.message.partition("\n")[0][:200]
-    doubt = (
-        " This is one of the lines that could mend it." if len(check.places) > 1 and not check.needs_every_place else ""
-    )
+    is_one_of_several = len(check.places) > 1 and not check.needs_every_place
+    doubt = " This is one of the lines that may need a change." if is_one_of_several else ""
     return f"{check.id}: {check.title if what == HIDDEN else what}{doubt}"
