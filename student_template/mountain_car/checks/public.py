@@ -194,6 +194,7 @@ def test_model(student: Student, case: Problem) -> None:
 @cases(15)
 @given(case=problems((0.5, 0.9), (0.0, -1000.0, 1000.0), most_states=3))
 @example(case=example_problem(0.5, -1000))
+@example(case=example_problem(0.0, 0))
 def test_model_discount(student: Student, case: Problem) -> None:
     """The agent plans with its own discount"""
     planning.expect_planned(student, case)
