@@ -88,7 +88,8 @@ class PatchSearch:
         if pair or self._worker.is_endless:  # any edit can end a loop, so that alone is no reason to go on from it
             return pair
         self._edits_left, self._steps_left = MOST_EDITS // 2, MOST_STEPS // 4  # since this seldom pays
-        return self._follow(ranked[len(guided) :], 1)
+        inputs = len(self._attempts_for(self._outcomes[0].called))  # the fewer, the likelier that a pair fits by chance
+        return self._follow(ranked[len(guided) : inputs], 1)
 
     def _follow(self, starts: list[ask.Offer], tiers: int) -> list[Slip]:
         for first in starts:
