@@ -31,6 +31,7 @@ from autograder.sandbox.worker.syntax import as_function, editables_in, function
 
 # Steps for one request. Most wrong edits that never end are cut short by the first of these.
 SPARE_STEPS, FURTHER_STEPS, FIRST_STEPS = 4 * PORTION, 10_000_000, 40_000_000
+FULL_MEMORY_STEPS = 10_000 * PORTION  # filling the memory takes about as long as these
 METERED_REQUESTS = 12  # an edit that gets further is most likely a patch, and has the usual limit
 RANKING_REQUESTS = 200  # more than a sample of inputs makes
 TOOL, INSTRUCTION = 3, sys.monitoring.events.INSTRUCTION
@@ -79,6 +80,7 @@ class Search:
         self._functions = [function for function in functions if function.name not in (*opening.left_alone, *bare)]
         self._first: tuple[Editable, Change] | None = None  # of two edits
         self._undo: Change | None = None
+        self._current: Candidate | None = None
         self._broken: set[object] = set()  # edits that made the code crash or hang, which later rounds leave out
         self._path: list[tuple[bytes, bytes]] = []
         self._allowances: list[int] = []  # for each of the first requests, from what the unedited code used
@@ -123,6 +125,7 @@ class Search:
             self._first[0].run_with(self._first[1])
             self._undo = self._first[1].swap()
         self._path, self._allowances, self._passed, self._candidates = [], [], 0, None
+        self._current = None
         self._executed.clear()
         self._start_afresh()
         sys.monitoring.restart_events()
@@ -132,7 +135,7 @@ class Search:
         sys.monitoring.set_events(TOOL, 0)
         self._verdicts: dict[str, Branch] = defaultdict(Branch)  # by the function, since the checks depend on that
         self._unedited, self._path = self._path, []
-        self._current: Candidate | None = None
+        self._current = None
         self._patched_lines: set[tuple[str, int]] = set()
         self._first_steps = min(self._first_steps, max(self._allowances, default=0) + 40 * self._least_steps)
         self._last_tier = request.tiers - 1
@@ -216,6 +219,11 @@ class Search:
             return self._server.answer(request)
         except OutOfSteps:
             raise TimeoutError from None  # an ordinary failure, which the worker outlives
+        except MemoryError:
+            self._meter.used += FULL_MEMORY_STEPS
+            if self._current:
+                self._broken.add(self._current.key)
+            raise TimeoutError from None
         finally:
             self._meter.allow(self._meter.call_limit / STEPS_PER_SECOND)
 
