@@ -102,13 +102,12 @@ def least_steps(runner: Runner, config: RunConfig, outcomes: list[Outcome]) -> i
     steps = SMALL_CALL
     for outcome in outcomes:
         if outcome.counterexample and steps < LARGE_CALL:
-            with runner.trial(outcome.check, config.for_reference()) as trial:
-                before = _steps_of(trial)
-                try:
-                    failure = trial.attempt(outcome.counterexample.case)
-                except HypothesisException:  # the check draws while it runs
-                    continue
-                steps += LARGE_CALL if failure else SLOWNESS * (_steps_of(trial) - before)
+            try:
+                with runner.trial(outcome.check, config.for_reference()) as trial:
+                    before, failure = _steps_of(trial), trial.attempt(outcome.counterexample.case)
+                    steps += LARGE_CALL if failure else SLOWNESS * (_steps_of(trial) - before)
+            except (HypothesisException, Failure):  # the check draws while it runs, or the time is up
+                return LARGE_CALL
     return min(steps, LARGE_CALL)
 
 
