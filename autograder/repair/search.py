@@ -21,6 +21,7 @@ from autograder.sandbox import requests as ask
 # Counts and not times, so that the same file gets the same result on any machine.
 MOST_EDITS, MOST_STEPS = 4_000, 200_000_000
 OTHER_TARGETS, MOST_RANKED, GUIDED_STARTS = 3, 300, 12  # in the search for the first of two edits
+ENOUGH_OFFERS = 10  # different results, all from edits of one line, to say that no other line matters
 MOST_LINES = 4  # a longer list would tell the student nothing
 ALL_TIERS, SECOND_TIERS = 4, 3  # the last is the largest, and too costly to follow every first edit
 
@@ -197,7 +198,7 @@ class PatchSearch:
 
 def _leads(progress: dict[ask.Offer, Progress]) -> tuple[Lead, ...]:
     """An edit that mends only a few inputs is as often on a right line, unless no other line changes the result."""
-    is_one_line = len({_slip_of(offer).locations for offer in progress}) == 1
+    is_one_line = len(progress) >= ENOUGH_OFFERS and len({_slip_of(offer).locations for offer in progress}) == 1
     return tuple(Lead(own.score, _slip_of(offer)) for offer, own in progress.items() if own.mends_many or is_one_line)
 
 
