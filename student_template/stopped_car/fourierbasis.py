@@ -26,3 +26,7 @@ class FourierBasis:
 
     def encode(self, state: ArrayLike) -> NDArray[np.float64]:
         return np.cos(self._frequencies.dot(state) - self._phases)
+
+    def encode_all(self, states: ArrayLike) -> NDArray[np.float64]:
+        """One row of features for each state."""
+        return np.cos(np.dot(states, self._frequencies.T) - self._phases)

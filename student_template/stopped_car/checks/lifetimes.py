@@ -104,11 +104,11 @@ def _audit(setting: Hyperparameters, student: Student, lifetime: Lifetime) -> No
 def _expect_sampled_from_weights(lifetime: Lifetime, indices: list[int]) -> None:
     firsts = [0, *accumulate(map(len, lifetime.labels))]
     draws = np.fromiter(islice(iter(random.Random(lifetime.seed).random, None), firsts[-1]), float)
-    encode = drivers.basis_for(lifetime.thetas[0]).encode
+    basis = drivers.basis_for(lifetime.thetas[0])
     for index in indices:
         episode = index * lifetime.stride
         states, labels, _ = lifetime.steps(episode)
-        gaps = np.array([encode(state) for state in states]) @ (lifetime.thetas[index, 1] - lifetime.thetas[index, 0])
+        gaps = basis.encode_all(states) @ (lifetime.thetas[index, 1] - lifetime.thetas[index, 0])
         # Action 1 was taken if the draw reached the probability of action 0. The log-ratio tells whether it did.
         signs = 2 * np.array(labels) - 1
         edges = (draws[firsts[episode] : firsts[episode + 1]] + SLACK * signs).clip(0, 1)
