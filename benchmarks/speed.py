@@ -23,11 +23,25 @@ from benchmarks.disguises import disguised
 from benchmarks.measuring import AUTOGRADER, MOUNTAIN, STOPPED, Usage, hardware, timed, usage
 
 RUNS, STUDENTS, ASSERTS = 9, 300, 10
-PROTOCOL = """
+TENTH_OF_PROTOCOL = """
+import time
 from my_hw6 import *
-env = StoppedCar()
-for _ in range(100):
+env, start = StoppedCar(), time.perf_counter()
+for _ in range(10):
     run_simple_rl_algorithm(env, LinearSoftmax(FourierBasis(env.obs_ranges, 5), 2), 0.03, 0.97, 400)
+print(time.perf_counter() - start)
+"""
+# The least that the learning rule allows: the student's file, and three lifetimes on each of two cores.
+LIFETIMES_ALONE = """
+import os, numpy, my_hw6
+from checks.drivers import lifetime
+child = os.fork()
+for seed in range(3):
+    starts = numpy.random.default_rng(seed).uniform((0, 8), (1, 10), (400, 2)).tolist()
+    lifetime(my_hw6, 5, 0.03, 0.97, starts, seed, bool(child), 1)
+if child:
+    os.wait()
+os._exit(0)
 """
 OWN_RUNNER = """
 import sys, unittest
@@ -105,9 +119,13 @@ def on_gradescope(scratch: Path, old_tool: Path) -> Iterator[str]:
     yield faster("Mountain car's `run_autograder`, in CPU time", right.cpu_seconds, "release 0.2.0", before.cpu_seconds)
     yield endless(MOUNTAIN, new, right)
     folder, new = kit(STOPPED, scratch / "kit"), image(STOPPED, scratch / "stopped")
-    protocol = timed([sys.executable, "-c", PROTOCOL], folder)[0]
-    [right] = in_turns(lambda: graded_in(new, STOPPED))
-    yield faster("Stopped car's `run_autograder`", right.seconds, "the handout's protocol", protocol)
+    protocol, right, least = in_turns(
+        lambda: Usage(10 * float(timed([sys.executable, "-c", TENTH_OF_PROTOCOL], folder)[1]), 0, 0),
+        lambda: graded_in(new, STOPPED),
+        lambda: Usage(timed([sys.executable, "-c", LIFETIMES_ALONE], folder)[0], 0, 0),
+    )
+    yield faster("Stopped car's `run_autograder`", right.seconds, "the handout's protocol", protocol.seconds)
+    yield faster("Its six lifetimes alone, with no grader", least.seconds, "the handout's protocol", protocol.seconds)
     yield endless(STOPPED, new, right)
 
 
