@@ -31,7 +31,7 @@ lint: $(READY)
 	done
 
 # Needs uv.
-COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.12 --no-header --no-annotate
+COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.15 --no-header --no-annotate
 lock:
 	$(COMPILE) -o requirements.txt
 	$(COMPILE) --extra dev -c requirements.txt -o requirements-dev.txt

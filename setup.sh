@@ -4,7 +4,7 @@ set -euo pipefail
 umask 022
 root=$(cd "${AUTOGRADER_ROOT:-/autograder}" && pwd)
 runtime="$root/runtime"
-uv_version=0.14.0
+uv_version=0.14.1
 
 # The system's python3 belongs to Gradescope's harness. It only fetches uv, which brings a Python of our own.
 if ! python3 -m pip --version >/dev/null 2>&1; then
@@ -19,7 +19,7 @@ fi
 export UV_PYTHON_INSTALL_DIR="$runtime/python" UV_NO_CACHE=1
 python="$runtime/venv/bin/python"
 if [ ! -x "$python" ]; then
-    "$uv" venv --no-project --allow-existing --python "${UV_PYTHON:-3.12}" "$runtime/venv"
+    "$uv" venv --no-project --allow-existing --python "${UV_PYTHON:-3.15}" "$runtime/venv"
 fi
 # Gradescope has no GPU, and PyTorch's build for one is several GB.
 "$uv" pip install --torch-backend cpu --python "$python" --compile-bytecode --requirements "$root/source/requirements.txt"

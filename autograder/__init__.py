@@ -6,8 +6,8 @@ import sys
 from typing import TYPE_CHECKING
 
 # This file must stay readable by old Pythons, so that they get this far.
-if sys.version_info < (3, 12):  # noqa: UP036
-    sys.stderr.write(f"This is Python {sys.version.split()[0]}. Please use Python 3.12, as Gradescope does.\n")
+if sys.version_info < (3, 15):
+    sys.stderr.write(f"This is Python {sys.version.split()[0]}. Please use Python 3.15, as Gradescope does.\n")
     sys.exit(2)
 
 __version__ = "0.3.0"

@@ -29,7 +29,7 @@ def _private(owner: Any, name: str) -> Any:
     """An attribute of an object, or of the module with that name."""
     try:
         return getattr(importlib.import_module(owner) if isinstance(owner, str) else owner, name)
-    except (ImportError, AttributeError):
+    except ImportError, AttributeError:
         where = owner if isinstance(owner, str) else type(owner).__module__.partition(".")[0]
         raise CannotGrade(
             f"The grader needs {name} of {where}, which the installed release lacks. "

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from autograder.grader import Grader
 
 LOOK_EVERY = 0.015  # seconds
-ZIP_PYTHON = (3, 12)
+ZIP_PYTHON = (3, 15)
 
 
 def kit_upload(assignment: LoadedAssignment) -> Upload:
@@ -64,7 +64,7 @@ def main(prefixes: tuple[str, ...], only_list: bool, debugging: bool, watching: 
         return _check(grader, prefixes, debugging=debugging)
 
 
-def _check(grader: "Grader", prefixes: tuple[str, ...], *, debugging: bool = False) -> int:
+def _check(grader: Grader, prefixes: tuple[str, ...], *, debugging: bool = False) -> int:
     from autograder.reports.terminal import print_grade, progress_line
 
     with progress_line() as progress:
@@ -81,7 +81,7 @@ def _check(grader: "Grader", prefixes: tuple[str, ...], *, debugging: bool = Fal
     return grade.exit_status
 
 
-def _watch(grader: "Grader", prefixes: tuple[str, ...]) -> NoReturn:
+def _watch(grader: Grader, prefixes: tuple[str, ...]) -> NoReturn:
     """The libraries and the inputs stay loaded, so each report costs only the student's own code."""
     checked = None
     while True:

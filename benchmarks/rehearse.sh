@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Rehearses Gradescope in a clean Debian root: setup.sh twice, then run_autograder on each reference and blank file.
 # Run as root from the project's root, after `make`. Needs debootstrap, unzip and a network.
-# Usage: benchmarks/rehearse.sh [PREFIX]   PREFIX is a Python 3.12 installation, for where uv can't download one.
+# Usage: benchmarks/rehearse.sh [PREFIX]   PREFIX is a Python 3.15 installation, for where uv can't download one.
 set -euo pipefail
 root=$(mktemp -d)
 trap 'rm -rf --one-file-system "$root"' EXIT
@@ -14,7 +14,7 @@ cp /etc/ssl/certs/ca-certificates.crt "$root/etc/host-certificates.crt"
 settings=(PATH=/usr/sbin:/usr/bin HOME=/root {SSL_CERT_FILE,PIP_CERT}"=/etc/host-certificates.crt")
 if [ $# -gt 0 ]; then
     cp -a "$1/." "$root/opt/python"
-    settings+=(UV_PYTHON=/opt/python/bin/python3.12)
+    settings+=(UV_PYTHON=/opt/python/bin/python3.15)
 fi
 
 inside() {

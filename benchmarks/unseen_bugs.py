@@ -73,7 +73,7 @@ def written_bugs(assignment: LoadedAssignment) -> Iterator[Bug]:
         source = path.read_text(encoding="utf-8")
         for texts in edits.get(path.stem, []):
             wrong = source
-            for old, new in batched(texts, 2):
+            for old, new in batched(texts, 2, strict=True):
                 assert old in wrong, old
                 wrong = wrong.replace(old, new, 1)
             yield _bug(assignment, path.stem, source, wrong)

@@ -22,6 +22,6 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "3.15"
       - run: python -m pip install -r requirements.txt
       - run: python scripts/try_systems.py

@@ -26,7 +26,7 @@ def importable_names(libraries: Iterable[str]) -> set[str]:
     return {line.split("/")[0].split(".")[0] for record in records for line in record.splitlines()}
 
 
-def _installed(libraries: Iterable[str], *, everywhere: bool = False) -> Iterator[tuple["Requirement", "Distribution"]]:
+def _installed(libraries: Iterable[str], *, everywhere: bool = False) -> Iterator[tuple[Requirement, Distribution]]:
     # Imported here, since most workers never ask.
     from importlib.metadata import PackageNotFoundError, distribution
 

@@ -88,7 +88,7 @@ def _without_magic(line: str) -> str:
         return line
     try:
         name, rest = ast.literal_eval(magic[3] or "'', ''")
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return line
     if name == "time":
         return f"{magic[1]}{magic[2] or ''}{rest}"

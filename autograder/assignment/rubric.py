@@ -24,7 +24,7 @@ class Limits(msgspec.Struct, frozen=True):
     memory_mb: Annotated[int, msgspec.Meta(ge=64, le=2**20)] = 160
     output_chars: Annotated[int, msgspec.Meta(ge=0, le=5_000)] = 1_000
 
-    def tighter_than(self, usual: "Limits") -> list[str]:
+    def tighter_than(self, usual: Limits) -> list[str]:
         names = [name for name in self.__struct_fields__ if name != "output_chars"]
         return [f"limits.{name}" for name in names if getattr(self, name) < getattr(usual, name)]
 
@@ -39,7 +39,7 @@ class Late(msgspec.Struct, frozen=True):
         try:
             if self.timezone is not None:
                 ZoneInfo(self.timezone)
-        except (LookupError, ValueError, OSError):
+        except LookupError, ValueError, OSError:
             raise ValueError(
                 f"'{self.timezone}' is no time zone. Write an IANA name, such as America/New_York"
             ) from None

@@ -20,7 +20,7 @@ class Snapshot(msgspec.Struct, omit_defaults=True):
     written: float | None = None
 
     @classmethod
-    def of(cls, mark: Mark) -> "Snapshot":
+    def of(cls, mark: Mark) -> Snapshot:
         return cls(
             mark.person.name, mark.score, mark.submission.id, mark.before, mark.regraded, mark.days_late, mark.written
         )

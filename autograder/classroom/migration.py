@@ -90,7 +90,7 @@ def _is_unedited(out: Path, row: dict[str, str]) -> bool:
 def _saved(out: Path, name: str) -> Saved | None:
     try:
         saved = msgspec.json.decode((out / results_name(name)).read_bytes(), type=ResultsFile).extra_data
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return None
     return None if saved.grade.faulty else saved
 

@@ -34,7 +34,7 @@ from autograder.submission.upload import Upload
 if TYPE_CHECKING:
     from autograder.grader import Grader
 
-_grader: "Grader | None" = None  # this job's
+_grader: Grader | None = None  # this job's
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Job:
     @classmethod
     def of(
         cls, assignment: LoadedAssignment, rubric: Rubric, *, confined: bool = False, secrets: tuple[Path, ...] = ()
-    ) -> "Job":
+    ) -> Job:
         return cls(Course(assignment.course_dir), assignment.name, msgspec.json.encode(rubric), confined, secrets)
 
 

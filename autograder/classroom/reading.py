@@ -39,7 +39,7 @@ class Record(msgspec.Struct):
     created_at: str = ""
     status: str = ""
     results: Any = None
-    history: "list[Record] | str" = []  # an empty value is read as text
+    history: list[Record] | str = []  # an empty value is read as text
 
 
 class _TextLoader(yaml.CBaseLoader):

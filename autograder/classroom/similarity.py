@@ -40,7 +40,7 @@ class Work:
     mistakes: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, name: str, senders: frozenset[object], grade: Grade, fingerprint: Fingerprint) -> "Work":
+    def of(cls, name: str, senders: frozenset[object], grade: Grade, fingerprint: Fingerprint) -> Work:
         failures = frozenset((check.id, check.signature) for check in grade.checks if check.signature)
         mistakes = frozenset(check.hint.mistake for check in grade.checks if check.hint)
         return cls(name, senders, fingerprint, failures, mistakes)
@@ -53,7 +53,7 @@ class Ordinary(NamedTuple):
     possible: frozenset[int]  # in one variant, so they count only where a whole file is alike
 
     @classmethod
-    def of(cls, assignment: LoadedAssignment, fingerprinter: Fingerprinter) -> "Ordinary":
+    def of(cls, assignment: LoadedAssignment, fingerprinter: Fingerprinter) -> Ordinary:
         variants = [fingerprinter.of([Source(path.name, path.read_bytes())]) for path in variant_paths(assignment)]
         counts = Counter(value for variant in variants for value in set(variant.hashes.tolist()))
         solution = fingerprinter.of(reference_upload(assignment).sources).hashes.tolist()

@@ -19,7 +19,7 @@ LOCK = ".autograder.lock"
 
 
 @contextmanager
-def open_store(out: Path) -> Iterator["Store"]:
+def open_store(out: Path) -> Iterator[Store]:
     out.mkdir(parents=True, exist_ok=True)
     try:
         with filelock.FileLock(out / LOCK, blocking=False):
@@ -90,7 +90,7 @@ class Store:
     def load(self, upload: str) -> Record:
         try:
             return msgspec.json.decode((path := self.out / record_name(upload)).read_bytes(), type=Record)
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             raise CannotGrade(f"{path} is missing or damaged. Remove it, and give its download again.") from None
 
     def claim(self, names: Iterable[str]) -> None:

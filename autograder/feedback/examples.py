@@ -64,7 +64,7 @@ def _detail(trial: Trial, found: Counterexample) -> str:
     failure = trial.attempt(found.case) if found.failure.detail else None
     try:
         return failure.detail() if failure and failure.detail and not isinstance(failure, Halted) else ""
-    except (Failure, TypeError, ValueError, LookupError):
+    except Failure, TypeError, ValueError, LookupError:
         return ""
 
 

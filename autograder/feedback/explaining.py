@@ -48,7 +48,7 @@ class Explainer:
         for name in names:
             try:
                 found[name] = self._explain(self._state.outcomes[name], found)
-            except (Exception, Failure):
+            except Exception, Failure:
                 traceback.print_exc()  # for staff
                 found[name] = plain_explanation(self._state.unaided[name])
         return found
@@ -66,7 +66,7 @@ class Explainer:
             return brief
         try:
             example = self._example_of(outcome)
-        except (Exception, Failure):  # it runs the author's code, and the line and the cause are worth keeping
+        except Exception, Failure:  # it runs the author's code, and the line and the cause are worth keeping
             traceback.print_exc()
             return replace(brief, message=str(outcome.counterexample.failure.message))
         full = replace(

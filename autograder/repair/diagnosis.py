@@ -189,11 +189,11 @@ def _observe_one(probe: Probe, student: Student, index: int, round_: int) -> Obs
             return value
         array = np.nan_to_num(np.asarray(value, float), nan=1e300, posinf=2e300, neginf=-2e300)
         return [array.ndim, *array.shape, *array.ravel().tolist()]
-    except (OutOfTime, HostTrouble, CannotGrade):
+    except OutOfTime, HostTrouble, CannotGrade:
         raise
     except Halted:
         return STUCK
-    except (Failure, Exception):  # a probe may be unable to use what it is given
+    except Failure, Exception:  # a probe may be unable to use what it is given
         return FAILED
 
 

@@ -77,7 +77,7 @@ class Isolation:
     unproved: set[str] = field(default_factory=set)  # parts whose checks were too few to prove a patch
 
     @classmethod
-    def of(cls, outcomes: Outcomes, known: "Isolation | None" = None) -> "Isolation":
+    def of(cls, outcomes: Outcomes, known: Isolation | None = None) -> Isolation:
         """Add the outcomes to a copy of what is known, and look into nothing."""
         known = known or cls()
         standings = {name: Standing(outcome.earned) for name, outcome in outcomes.items()}

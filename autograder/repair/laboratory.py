@@ -97,7 +97,7 @@ class WorkerLaboratory:
         try:
             with Session(self.config) as session:
                 found = msgspec.convert(session.request(Inspect(names, self._assignment.blank)), dict[str, Definition])
-        except (Failure, msgspec.ValidationError):
+        except Failure, msgspec.ValidationError:
             found = {}
         return {name: found.get(name, Definition(name, is_stub=False)) for name in names}
 

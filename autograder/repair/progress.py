@@ -69,5 +69,5 @@ def _is_simply_wrong(failures: Sequence[Failure | None]) -> bool:
     comparisons = [failure.compared for failure in failures if failure and failure.compared]
     try:
         return relation_of(comparisons) not in (None, ALL_ZEROS)
-    except (TypeError, ValueError):  # an author may give anything as `compared`
+    except TypeError, ValueError:  # an author may give anything as `compared`
         return False

@@ -106,7 +106,7 @@ def least_steps(runner: Runner, config: RunConfig, outcomes: list[Outcome]) -> i
                 with runner.trial(outcome.check, config.for_reference()) as trial:
                     before, failure = _steps_of(trial), trial.attempt(outcome.counterexample.case)
                     steps += LARGE_CALL if failure else SLOWNESS * (_steps_of(trial) - before)
-            except (HypothesisException, Failure):  # the check draws while it runs, or the time is up
+            except HypothesisException, Failure:  # the check draws while it runs, or the time is up
                 return LARGE_CALL
     return min(steps, LARGE_CALL)
 

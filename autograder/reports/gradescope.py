@@ -118,7 +118,7 @@ def _fitted(png: bytes, characters: int) -> str:
 
         try:
             image = Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGB")
-        except (OSError, ValueError, Image.DecompressionBombError):
+        except OSError, ValueError, Image.DecompressionBombError:
             return ""
         image.thumbnail((max(1, round(image.width * scale)), image.height))
         image.quantize().save(saved := io.BytesIO(), "PNG")

@@ -37,7 +37,7 @@ def as_failures(check: Check) -> Iterator[None]:
         if isinstance(failure, Crashed) and failure.by_reference:
             raise BrokenReference(failure.message) from None
         raise failure from None
-    except (CannotGrade, HostTrouble, BrokenReference, HypothesisException, KeyboardInterrupt):
+    except CannotGrade, HostTrouble, BrokenReference, HypothesisException, KeyboardInterrupt:
         raise
     except AssertionError as error:
         raise Failure(str(error).strip() or "An assertion of this check failed.") from None

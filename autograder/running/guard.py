@@ -32,7 +32,7 @@ class Unsupported(PermissionError):
 
 
 class Guard:
-    active: ClassVar["Guard | None"] = None  # only while the author's code is running
+    active: ClassVar[Guard | None] = None  # only while the author's code is running
 
     def __init__(self, folder: WorkFolder, closed: Sequence[str]) -> None:
         self.refusal: Unsupported | None = None  # which no check may swallow

@@ -98,5 +98,5 @@ def _pickled_inputs(check: Check, seed: int) -> list[bytes] | None:
         return None
     try:
         return list(map(pickle.dumps, drawn))
-    except (pickle.PicklingError, TypeError, AttributeError):
+    except pickle.PicklingError, TypeError, AttributeError:
         return None

@@ -18,7 +18,7 @@ from autograder.sandbox.worker.scripts import replaced
 OF_SYS = ("stdin", "stdout", "stderr", "argv", "exit")
 NEVER_PATCHED = ("autograder", "gradescope_utils", "hypothesis", "pytest", "unittest")
 TARGET = re.compile(r"""(?:patch(?:\.object|\.multiple)?|setattr)\(\s*["']?([\w.]+)""")
-IMPORTED = re.compile(r"(?m)^\s*import ([\w., ]+)")
+IMPORTED = re.compile(r"(?m)^\s*(?:lazy )?import ([\w., ]+)")
 
 
 def watched_names(checks_text: str, student_modules: list[str]) -> list[str]:
@@ -26,7 +26,7 @@ def watched_names(checks_text: str, student_modules: list[str]) -> list[str]:
     aliases: dict[str, str] = {}
     for words in (piece.split() for line in IMPORTED.findall(checks_text) for piece in line.split(",")):
         aliases |= {words[-1]: words[0]} if words else {}
-    for module, name in re.findall(r"(?m)^\s*from ([\w.]+) import (\w+)$", checks_text):
+    for module, name in re.findall(r"(?m)^\s*(?:lazy )?from ([\w.]+) import (\w+)$", checks_text):
         aliases[name] = f"{module}.{name}"
     names = ["builtins", *aliases.values()]
     for first, *rest in (target.split(".") for target in TARGET.findall(checks_text)):
@@ -48,7 +48,7 @@ class Watch:
         found = [("sys", sys, name, usual) for name, usual in self._of_sys.items() if getattr(sys, name) is not usual]
         for name, owner, before in self._owners:
             now = vars(owner)
-            if any(map(operator.is_not, now.values(), before.values())):
+            if any(map(operator.is_not, now.values(), before.values(), strict=False)):
                 changed = (key for key, usual in before.items() if now.get(key, usual) is not usual)
                 found += [(name, owner, key, before[key]) for key in changed if not key.startswith("_")]
         return found
@@ -79,7 +79,7 @@ def seeds_noted(calls: list[tuple[str, tuple[Any, ...]]]) -> Iterator[None]:
 def _owner(name: str) -> Any:
     try:
         owner = sys.modules.get(name) or pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError):
+    except ImportError, AttributeError, ValueError:
         return None
     if isinstance(owner, Student) or not isinstance(owner, ModuleType | type):
         return None

@@ -50,7 +50,7 @@ class Runner:
                 self._expect_reference_passes(check, config)
             if outcome.mixed_operations and config.reference and not config.program.trusted:
                 outcome = self._unless_self_judged(outcome, config)
-        except (CannotGrade, HostTrouble):
+        except CannotGrade, HostTrouble:
             raise
         except Exception:
             traceback.print_exc()  # for staff; on Gradescope students don't see it
@@ -206,7 +206,7 @@ def replay(trial: Trial, cases: Iterable[Case]) -> tuple[Counterexample | None, 
     for case in cases:
         try:
             failure = trial.attempt(case)
-        except (UnsatisfiedAssumption, InvalidArgument):  # the second is from `note` and its like
+        except UnsatisfiedAssumption, InvalidArgument:  # the second is from `note` and its like
             continue
         tried += 1
         if failure:

@@ -140,7 +140,7 @@ class Connection:
             try:
                 reply = wire.decode(line)
                 value = self.values.of(getattr(reply, "value", None), request)
-            except (Exception, Failure):
+            except Exception, Failure:
                 raise Halted(GARBLED) from None
             if isinstance(reply, wire.Reached):
                 self.reached = reply.index
@@ -179,7 +179,7 @@ class Connection:
             return self.values.pickled(self.answer(function, question))
         except Halted:
             raise Halted(refusal) from None
-        except (Failure, TypeError, ValueError, LookupError, AttributeError):
+        except Failure, TypeError, ValueError, LookupError, AttributeError:
             return self.values.pickled(Misuse(refusal))
 
     def _answer_for_loan(self, index: int, question: Any, size: int) -> bytes:

@@ -29,7 +29,7 @@ class Student:
     __worker__: Requester
     __address__: Address
     __description__: str
-    __named__: dict[str, "Student"]  # its functions and classes, remembered so that a call costs one round trip
+    __named__: dict[str, Student]  # its functions and classes, remembered so that a call costs one round trip
 
     def __init__(self, worker: Requester, address: Address = (0, ()), description: str = "student") -> None:
         own = {"__worker__": worker, "__address__": address, "__description__": description, "__named__": {}}

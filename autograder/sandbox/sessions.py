@@ -41,15 +41,15 @@ class RunConfig:
     data: dict[str, Path] = field(default_factory=dict)  # files for the worker, besides the template's
     long_runs_program: Program | None = None  # for the `workers` fixture, in place of `program`
 
-    def for_reference(self) -> "RunConfig":
+    def for_reference(self) -> RunConfig:
         assert self.reference is not None
         limits = msgspec.structs.replace(REFERENCE_LIMITS, memory_mb=max(self.limits.memory_mb, Limits().memory_mb))
         return replace(self, program=self.reference, limits=limits, stand_ins={}, reusing=True, call_share=1)
 
-    def for_long_runs(self) -> "RunConfig":
+    def for_long_runs(self) -> RunConfig:
         return replace(self, program=self.long_runs_program or self.program)
 
-    def with_limits(self, **limits: float) -> "RunConfig":
+    def with_limits(self, **limits: float) -> RunConfig:
         return replace(self, limits=msgspec.structs.replace(self.limits, **limits))
 
 
@@ -60,7 +60,7 @@ def derived_seed(*sources: object) -> int:
 class Surroundings(Protocol):
     """What a check has changed around itself, which a worker must feel too."""
 
-    def request(self, session: "Session", request: Request) -> Any: ...
+    def request(self, session: Session, request: Request) -> Any: ...
 
 
 class Session:

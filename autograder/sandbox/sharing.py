@@ -122,7 +122,7 @@ def refill(part: Any, new: Any) -> None:
 
 def _differs(part: Any, seen: Any) -> bool:
     if isinstance(part, SEQUENCES):
-        return len(part) != len(seen) or any(map(operator.is_not, part, seen))
+        return len(part) != len(seen) or any(map(operator.is_not, part, seen, strict=False))
     if isinstance(part, set):
         return set(part) != seen
     if isinstance(part, np.ndarray):
@@ -130,7 +130,7 @@ def _differs(part: Any, seen: Any) -> bool:
     if not isinstance(seen, dict):
         return not (part.equal(seen) if table_kind(part) == "Tensor" else part.equals(seen))
     now = part if isinstance(part, dict) else vars(part)
-    return len(now) != len(seen) or any(map(operator.is_not, [*now, *now.values()], [*seen, *seen.values()]))
+    return _differs([*now, *now.values()], [*seen, *seen.values()])
 
 
 def _size(seen: Any) -> int:

@@ -98,7 +98,7 @@ class Values:
         known = next(filter(None, map(known_class, handle.lineage)), None)
         return proxy_class(name, handle.operations, known)(self.owner, address, description or f"<a {name} object>")
 
-    def _dump(self, kind: "type[_Pickler]", message: Any, known: dict[int, int] | None = None) -> bytes:
+    def _dump(self, kind: type[_Pickler], message: Any, known: dict[int, int] | None = None) -> bytes:
         pickler = kind(data := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
         pickler.values, pickler.known = self, known or {}
         pickler.dump(message)
@@ -110,7 +110,7 @@ def copies_only(value: Any) -> bytes | None:
     values = Values(cast(Requester, None))
     try:
         data = values.pickled(value)
-    except (TypeError, pickle.PicklingError):
+    except TypeError, pickle.PicklingError:
         return None
     return None if values.holds_any else data
 

@@ -22,7 +22,7 @@ class Message(msgspec.Struct, tag=True, array_like=True):
 
 class Items(Message):
     kind: Literal["list", "tuple", "set", "frozenset", "deque"]
-    values: "Annotated[list[Value], msgspec.Meta(max_length=MAX_CELLS)]"
+    values: Annotated[list[Value], msgspec.Meta(max_length=MAX_CELLS)]
 
 
 class Pairs(Message):
@@ -63,7 +63,7 @@ class Derived(Message):
     """Plain data of a class of the student's, such as a named tuple."""
 
     handle: Handle
-    value: "Value"
+    value: Value
 
 
 class Lent(Message):
@@ -76,14 +76,14 @@ class Part(Message):
     """A container that both sides will know by this index. Without a value, it is one that they know already."""
 
     index: int
-    value: "Value" = None
+    value: Value = None
 
 
 class Exchanged(Message):
     """A value, with the new contents of the shared containers that changed, and which are still shared."""
 
-    value: "Value"
-    changes: "Annotated[list[tuple[int, Value]], msgspec.Meta(max_length=MAX_VALUES)]"
+    value: Value
+    changes: Annotated[list[tuple[int, Value]], msgspec.Meta(max_length=MAX_VALUES)]
     shared: list[int]
 
 

@@ -78,6 +78,6 @@ def _plain_failures(assignment: LoadedAssignment, grader: Grader) -> dict[str, s
         command = [sys.executable, "-B", "-m", "pytest", *options, *files]
         subprocess.run(command, cwd=folder.path, env=environment, input=b"", capture_output=True, timeout=PLAIN_SECONDS)
         return json.loads((folder.path / VERDICTS).read_text(encoding="utf-8"))
-    except (subprocess.TimeoutExpired, OSError):
+    except subprocess.TimeoutExpired, OSError:
         print("The suite did not finish without this grader, so only its verdicts here are shown.", file=sys.stderr)
         return {}

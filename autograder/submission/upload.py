@@ -37,10 +37,10 @@ class Upload(msgspec.Struct, frozen=True, omit_defaults=True):
     has_link: bool = False  # which may be why it was refused
     extras: tuple[Source, ...] = ()  # the files that are no code, and that a check names
 
-    def with_solution(self, data: bytes) -> "Upload":
+    def with_solution(self, data: bytes) -> Upload:
         return self.with_files({self.sources[0].name: data})
 
-    def with_files(self, files: dict[str, bytes]) -> "Upload":
+    def with_files(self, files: dict[str, bytes]) -> Upload:
         sources = [
             Source(source.name, files[source.name]) if source.name in files else source for source in self.sources
         ]

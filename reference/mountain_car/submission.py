@@ -10,8 +10,8 @@ Draw random numbers from `random` or `np.random`, as you like.
 
 import sys
 
-if sys.version_info < (3, 12):  # noqa: UP036
-    sys.exit("Please use Python 3.12, as Gradescope does.")
+if sys.version_info < (3, 15):
+    sys.exit("Please use Python 3.15, as Gradescope does.")
 
 import math
 import random

@@ -6,8 +6,8 @@ Write your code between the BEGIN_YOUR_CODE and END_YOUR_CODE lines. The docstri
 
 import sys
 
-if sys.version_info < (3, 12):  # noqa: UP036
-    sys.exit("Please use Python 3.12, as Gradescope does.")
+if sys.version_info < (3, 15):
+    sys.exit("Please use Python 3.15, as Gradescope does.")
 
 from pathlib import Path
 

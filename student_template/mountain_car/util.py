@@ -134,7 +134,7 @@ def create_bins(low: Sequence[float], high: Sequence[float], num_bins: int | Seq
 
 def discretize(x: Sequence[float], bins: Sequence[Sequence[float]]) -> tuple[int, ...]:
     """The bin of each coordinate, numbered as by np.digitize."""
-    return tuple(map(bisect_right, bins, x))
+    return tuple(map(bisect_right, bins, x, strict=False))
 
 
 class RLAlgorithm:

@@ -74,7 +74,7 @@ def main(order: list[int], alpha: list[float], gamma: list[float], count: int) -
         )
         results = list(tqdm(runs, total=len(settings) * count, unit="lifetime"))
     curves = {}
-    for setting, own in zip(settings, itertools.batched(results, count), strict=True):
+    for setting, own in zip(settings, itertools.batched(results, count, strict=True), strict=True):
         if problems := [result for result in own if isinstance(result, str)]:
             print(f"{setting}: {problems[0]}")
         else:

@@ -1,5 +1,6 @@
 """The student kits, unzipped outside the checkout."""
 
+import ast
 import re
 import shutil
 
@@ -133,8 +134,10 @@ def test_the_write_up_compiles(assignment, kit):
 @pytest.mark.parametrize("script", ["grader.py", "train.py", "mountaincar.py", "compare_limits.py", "submission.py"])
 def test_an_older_python_is_told_before_any_import_fails(script, kit):
     older = f"import runpy, sys; sys.version_info = (3, 9); runpy.run_path({script!r}, run_name='__main__')"
-    done = python(kit(MOUNTAIN), "-S", "-c", older)  # with no libraries at all
-    assert done.returncode != 0 and "use Python 3.12" in done.stderr and "Traceback" not in done.stderr
+    done = python(folder := kit(MOUNTAIN), "-S", "-c", older)  # with no libraries at all
+    for read_first in (script, "autograder/__init__.py"):
+        ast.parse((folder / read_first).read_bytes(), feature_version=(3, 9))
+    assert done.returncode != 0 and "use Python 3.15" in done.stderr and "Traceback" not in done.stderr
 
 
 def test_a_failure_is_put_down_to_an_earlier_part_only_if_it_uses_that(kit):

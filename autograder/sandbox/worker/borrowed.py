@@ -6,7 +6,7 @@ from types import MethodType
 from typing import Any
 
 ASK: list[Callable[[int, Any], Any]] = []  # the worker's way to ask the judge about a loan
-LOANS: dict[int, "Borrowed"] = {}  # by their indices, until the check's next input
+LOANS: dict[int, Borrowed] = {}  # by their indices, until the check's next input
 
 
 class Borrowed:
@@ -24,7 +24,7 @@ class _Method:
     def __init__(self, owner: Borrowed, path: tuple[str, ...]) -> None:
         self.__owner, self.__path = owner, path
 
-    def __getattr__(self, name: str) -> "_Method":
+    def __getattr__(self, name: str) -> _Method:
         if name.startswith("_"):
             raise AttributeError(name)
         return _Method(self.__owner, (*self.__path, name))

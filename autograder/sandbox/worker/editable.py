@@ -81,7 +81,7 @@ class Editable:
                 self._modules.statements[self.file] = statements_of(self._tree, self.file)
             for function, original in self._live:
                 function.__code__ = codes.get(original.co_qualname, original)
-        except (SyntaxError, ValueError, TypeError, SystemError):  # the last is for a target such as a tuple
+        except SyntaxError, ValueError, TypeError, SystemError:  # the last is for a target such as a tuple
             return False
         finally:
             undo.swap()
@@ -97,7 +97,7 @@ class Editable:
         assert self._scope
         if not isinstance(node, ast.stmt | ast.expr) or isinstance(node, ast.Slice | ast.Starred):
             return False
-        while not isinstance(node, ast.stmt | ast.JoinedStr):
+        while not isinstance(node, ast.stmt | ast.JoinedStr | ast.TemplateStr):
             node = self._scope.parents[node]
         return isinstance(node, ast.stmt)
 

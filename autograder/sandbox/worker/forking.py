@@ -137,5 +137,5 @@ def _keeps_too_much(scratch: str, given: int) -> bool:
 def _bytes_written(pid: int) -> int:
     try:
         return int(re.findall(r"\bwrite_bytes: (\d+)", Path(f"/proc/{pid}/io").read_text())[0])
-    except (OSError, IndexError):  # not every container shows it
+    except OSError, IndexError:  # not every container shows it
         return 0

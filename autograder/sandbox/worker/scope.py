@@ -22,7 +22,7 @@ class Change(NamedTuple):
     new: ast.AST  # the part of the value that differs
     line: int  # to show the student
 
-    def swap(self) -> "Change":
+    def swap(self) -> Change:
         """Make the change, and return the one that undoes it."""
         old = getattr(self.holder, self.field)
         setattr(self.holder, self.field, self.value)

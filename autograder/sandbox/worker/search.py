@@ -40,7 +40,7 @@ TOOL, INSTRUCTION = 3, sys.monitoring.events.INSTRUCTION
 @dataclass
 class Branch:
     request: bytes = b""
-    by_reply: dict[bytes, "Branch"] = field(default_factory=dict)
+    by_reply: dict[bytes, Branch] = field(default_factory=dict)
     passes: bool | None = None  # set where a path ends
 
 

@@ -62,7 +62,7 @@ class Server:
     def answer(self, request: ask.Request) -> wire.Value:
         try:
             return self._answer(request)
-        except (RecursionError, MemoryError, StopIteration):
+        except RecursionError, MemoryError, StopIteration:
             self.meter.open_accounts()
             raise
 

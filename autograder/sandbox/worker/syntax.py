@@ -20,7 +20,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 def parse(text: bytes | str, filename: str = "") -> ast.Module:
     with warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(text, filename, feature_version=(3, 12))
+        tree = ast.parse(text, filename, feature_version=(3, 15))
     # In a notebook these can come after other code. Nothing is lost: FLAGS has the only one that matters.
     tree.body = [node for node in tree.body if not (isinstance(node, ast.ImportFrom) and node.module == "__future__")]
     return tree

@@ -15,7 +15,7 @@ def valueIteration(succAndRewardProb, discount, epsilon=0.001):
     while gap >= epsilon:
         V = {state: q for (state, _), q in sorted(Q.items(), key=lambda item: item[1])}
         new = {pair: sum(p * (r + discount * V.get(s, 0)) for s, p, r in succAndRewardProb[pair]) for pair in Q}
-        gap, Q = max(map(abs, map(float.__sub__, map(float, new.values()), Q.values()))), new
+        gap, Q = max(map(abs, map(float.__sub__, map(float, new.values()), Q.values(), strict=False))), new
     return dict(sorted(Q, key=Q.get))
 
 

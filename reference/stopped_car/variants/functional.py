@@ -39,7 +39,7 @@ def compute_sum_of_discounted_rewards(rewards, gamma):
 
 
 def update_policy(policy, states, actions, rewards, alpha, gamma):
-    gradients = map(policy.gradient_prob, states, actions)  # lazy, so each sees the latest theta
+    gradients = map(policy.gradient_prob, states, actions, strict=True)  # lazy, so each sees the latest theta
     for weight, gradient in zip(compute_sum_of_discounted_rewards(rewards, gamma), gradients, strict=True):
         policy.theta += alpha * weight * gradient
 

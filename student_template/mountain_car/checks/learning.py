@@ -32,7 +32,7 @@ def one_try(agent: str, student: Student, seed: int) -> int:
     # An agent must find out what its actions do. The constrained one has to know, to judge what is safe.
     pushes = list(car.ACTIONS) if agent == drivers.CONSTRAINED else RELABELLINGS[rng.integers(len(RELABELLINGS))]
     runs = expect_items(drivers.train_and_drive(student, agent, starts, seed, pushes), STARTS, "The episodes")
-    return sum(map(reaches_goal, starts, runs))
+    return sum(map(reaches_goal, starts, runs, strict=False))
 
 
 def expect_learning(workers: Workers, report: Report, rng: np.random.Generator, agent: str) -> None:

@@ -103,7 +103,7 @@ def _chance_of_first(probabilities: Any, episode: int) -> float:
         first, second = probabilities.tolist() if isinstance(probabilities, np.ndarray) else probabilities
         if first >= 0 and second >= 0 and abs(first + second - 1) < 1e-4:
             return first
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     advice = " If the weights grew too large, try a smaller alpha." if episode > 1 else ""
     raise Misuse(
