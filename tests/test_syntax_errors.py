@@ -43,9 +43,20 @@ def test_a_broken_method_leaves_its_class_and_two_errors_are_both_told(grade):
     assert result.part_scores == ONLY["largest"] and len(result.syntax_errors) == 2
 
 
-def test_a_comment_in_another_encoding_costs_nothing(gradescope):
-    source = edited(RIGHT, STEP, f"{STEP}  # Zoë").encode("cp1252")
+@pytest.mark.parametrize(
+    ("comment", "encoding", "start"),
+    [("  # Zoë", "cp1252", b""), ("; '#'  # Zoë's", "cp1252", b"\xef\xbb\xbf"), ("\n# 两次" * 300, "gbk", b"")],
+    ids=["Windows", "after a string and a BOM", "hundreds"],
+)
+def test_a_comment_in_another_encoding_costs_nothing(comment, encoding, start, gradescope):
+    source = start + edited(RIGHT, STEP, STEP + comment).encode(encoding)
     assert run_autograder(gradescope(TOY, {"toy.py": source}))["score"] == 40
+
+
+def test_a_string_in_another_encoding_is_not_guessed_at(gradescope):
+    source = edited(RIGHT, STEP, f"{STEP}; '# Zoë'").encode("cp1252")
+    results = run_autograder(gradescope(TOY, {"toy.py": source}))
+    assert results["score"] == 30 and results["output"].startswith("SyntaxError on line 34: Non-UTF-8")
 
 
 def test_the_report_opens_with_it(gradescope, kit):

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from autograder.assignment.definition import LoadedAssignment
 from autograder.assignment.solution import BEGIN, END
 from autograder.repair.mismatches import spelling
+from autograder.sandbox.worker.recovery import with_readable_comment
 from autograder.sandbox.worker.syntax import own_nodes
 from autograder.submission.upload import Source
 
@@ -147,7 +148,7 @@ def _names_in(statement: ast.stmt) -> tuple[str, ...]:
 
 def _parsed(data: bytes) -> ast.Module | None:
     """A line that is not Python is passed over, so that one typo doesn't hide a copy."""
-    lines = data.splitlines()
+    lines = list(map(with_readable_comment, data.splitlines()))
     for _ in range(10):
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -159,7 +160,7 @@ def _parsed(data: bytes) -> ast.Module | None:
             lines[error.lineno - 1] = line[: len(line) - len(line.lstrip())] + (
                 b"if 0:" if line.rstrip().endswith(b":") else b"pass"
             )
-        except (ValueError, RecursionError, MemoryError):
+        except ValueError, RecursionError, MemoryError:
             break
     return None
 

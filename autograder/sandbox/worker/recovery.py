@@ -13,6 +13,7 @@ INDENT = rb"((?:\xef\xbb\xbf)?[ \t\f]*)"
 TIMED = re.compile(INDENT + rb"%time +(.*)")
 FOR_IPYTHON = re.compile(INDENT + rb"(?:[!%?].*|\w+ *= *[!%].*|[\w.]+\?\??\s*|(?:pip3?|conda) +install .*)")
 DEFINITION = re.compile(INDENT + rb"(?:async +)?(def|class) +(\w+)")
+COMMENTED = re.compile(rb"""((?:[^#'"]|'[^']*'|"[^"]*")*+)(#.*)""")
 CONTINUATION = re.compile(rb"\s|#|$|[)\]}]|(else|elif|except|finally)\b")
 SYNTAX_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -35,11 +36,21 @@ def recover(source: Source) -> Recovered:
         number = getattr(error, "lineno", None) or 0
         if not 0 < number <= len(lines) or b"\0" in source.data:
             break
+        if "utf-8" in str(error).lower() and (readable := list(map(with_readable_comment, lines))) != lines:
+            lines = readable
         # Only where Python stumbles, so that no line of Python is ever taken for IPython's.
-        if not _drop_ipython(lines, number - 1):
+        elif not _drop_ipython(lines, number - 1):
             errors.append(_leave_out_piece(lines, number - 1, source, error))
-    advice = "\nSave it as plain text with the encoding UTF-8." if re.search("null bytes|codec", str(error)) else ""
-    raise Misuse(f"Python 3.12 can't read it.\n{errors[0] if errors else _describe(error, source)}{advice}")
+    advice = (
+        "\nSave it as plain text with the encoding UTF-8." if re.search("null bytes|codec|UTF-8", str(error)) else ""
+    )
+    raise Misuse(f"Python 3.15 can't read it.\n{errors[0] if errors else _describe(error, source)}{advice}")
+
+
+def with_readable_comment(line: bytes) -> bytes:
+    """Python refuses a comment in another encoding, although it can't matter."""
+    parts = COMMENTED.fullmatch(line)
+    return parts[1] + parts[2].decode(errors="replace").encode() if parts else line
 
 
 def _error_in(lines: list[bytes]) -> Exception | None:
