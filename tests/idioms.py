@@ -40,6 +40,7 @@ Point = collections.namedtuple("Point", "x y")
 def corner(): return Point(1, 2)
 def tomorrow(day): return day + datetime.timedelta(days=1)
 def letters(text): return collections.Counter(text)
+def frozen(): return frozendict(a=[1])
 def queue(): return collections.deque([1])
 def single(): return np.ones(2, np.float32)
 def board(): return [[0] * 2 for _ in range(2)]
@@ -130,6 +131,11 @@ BODIES = {
     "named_tuple": ("p = s.corner(); assert p == (1, 2) and p.y == 2 and isinstance(p, s.Point)", '"x y"', '"y x"'),
     "date": ("assert s.tomorrow(datetime.date(2027, 1, 31)) == datetime.date(2027, 2, 1)", "days=1", "days=2"),
     "counter": ("assert s.letters('aab').most_common(1) == [('a', 2)]", "collections.Counter(text)", "{'a': 2}"),
+    "frozendict": (
+        "assert isinstance(s.frozen(), frozendict) and s.frozen() == {'a': [1]}",
+        "frozendict(a=[1])",
+        "dict(a=[1])",
+    ),
     "deque": ("assert s.queue() == collections.deque([1])", "collections.deque([1])", "[1]"),
     "dtype": ("assert s.single().dtype == np.float32", ", np.float32", ""),
     "rows": ("b = s.board(); b[0][0] = 1; assert b[1][0] == 0", "[[0] * 2 for _ in range(2)]", "[[0] * 2] * 2"),

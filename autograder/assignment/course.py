@@ -27,7 +27,7 @@ class Course:
     root: Path
 
     @classmethod
-    def at(cls, folder: Path | None) -> "Course":
+    def at(cls, folder: Path | None) -> Course:
         """By default the current folder if it is a course, and else the bundled homeworks."""
         root = (folder or Path.cwd()).resolve()
         if (root / PUBLIC).is_dir() and (root / PRIVATE).is_dir():
@@ -105,7 +105,8 @@ def _preload(declared: Assignment, solution: str) -> tuple[str, ...]:
     """By default, what the solution imports of the assignment's libraries. No worker could afford to itself."""
     if declared.preload or not declared.libraries:
         return declared.preload
-    allowed, imported = importable_names(declared.libraries), re.findall(r"(?m)^\s*(?:from|import) ([\w.]+)", solution)
+    allowed = importable_names(declared.libraries)
+    imported = re.findall(r"(?m)^\s*(?:lazy )?(?:from|import) ([\w.]+)", solution)
     return tuple(dict.fromkeys(module for module in imported if module.partition(".")[0] in allowed))
 
 

@@ -35,6 +35,14 @@ class _AssertionLoader(SourceFileLoader):
         super().exec_module(module)
 
 
+def _may_be_lazy(importer: str | None, *imported: object) -> bool:
+    """Not in a file of checks, whose imports tell which of the student's files it needs."""
+    return not isinstance(getattr(sys.modules.get(importer or ""), "__loader__", None), _AssertionLoader)
+
+
+sys.set_lazy_imports_filter(_may_be_lazy)
+
+
 @functools.cache
 def _rewritten(path: str, time: int, size: int) -> CodeType | None:
     """Return None if it has no `assert`, since importing pytest takes longer than most checks do."""

@@ -144,7 +144,7 @@ class ExactPacker(Packer):
         return Derived(self._keep(value), super()._pack_other(value, depth)) if isinstance(value, BASES) else None
 
     def _built(self, kind: str, pieces: tuple[Any, ...], depth: int) -> Built:
-        is_packaging = kind not in ("Counter", "OrderedDict", "defaultdict")
+        is_packaging = kind not in ("Counter", "frozendict", "OrderedDict", "defaultdict")
         self._packaging += is_packaging
         packed = [self._exactly(piece, depth) if type(piece) is dict else self.pack(piece, depth) for piece in pieces]
         self._packaging -= is_packaging

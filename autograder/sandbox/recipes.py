@@ -61,6 +61,7 @@ RECIPES: dict[str, Recipe] = {
     "range": Recipe(range, lambda run: (run.start, run.stop, run.step) if _is_short(run) else None, _range),
     "bytearray": Recipe(bytearray, lambda data: (bytes(data),), lambda data: bytearray(memoryview(data))),
     "Counter": Recipe(Counter, lambda counts: (dict(counts),), lambda counts: Counter(dict(counts))),
+    "frozendict": Recipe(frozendict, lambda items: (dict(items),), frozendict),
     "OrderedDict": Recipe(OrderedDict, lambda items: (dict(items),), OrderedDict),
     "defaultdict": Recipe(defaultdict, _defaults_apart, lambda factory, items: defaultdict(FACTORIES[factory], items)),
     "objects": Recipe(np.ndarray, lambda array: (array.ravel().tolist(), array.shape), objects),

@@ -115,7 +115,7 @@ def _handed_in(own: Paths, text: str, tests: Path, uploads: Sequence[str]) -> li
 
 def _named_in(text: str, files: Paths) -> list[str]:
     """Return the files that it imports or names, or whose folder of data it names."""
-    imports = " ".join(re.findall(r"(?m)^\s*(?:from|import) .*", text))
+    imports = " ".join(re.findall(r"(?m)^\s*(?:lazy )?(?:from|import) .*", text))
     joined = {
         f"{module}.{name}"
         for module, names in re.findall(r"from ([\w.]+) import ([\w, ]+)", text)
@@ -145,7 +145,7 @@ def _used_by(text: str, files: Paths) -> Paths:
 
 
 def _libraries(code: str) -> list[str]:
-    lines = re.findall(r"(?m)^\s*(?:from (\w+)[\w.]* import|import ([\w., ]+))", code)
+    lines = re.findall(r"(?m)^\s*(?:lazy )?(?:from (\w+)[\w.]* import|import ([\w., ]+))", code)
     modules = {
         re.split(r"[. ]", module.strip())[0] for first, several in lines for module in (first or several).split(",")
     }

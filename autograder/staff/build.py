@@ -122,7 +122,7 @@ def _causes(grader: Grader) -> Files:
     probes = grader.assignment.private_dir / "probes.py"
     if not probes.exists():
         return {}
-    imported = re.findall(r"(?m)^(?:from|import) (\w+)", probes.read_text(encoding="utf-8-sig"))
+    imported = re.findall(r"(?m)^(?:lazy )?(?:from|import) (\w+)", probes.read_text(encoding="utf-8-sig"))
     if private := [module for module in imported if probes.with_stem(module).exists()]:
         raise CannotGrade(f"With hints = 'everywhere' the kit gets {probes}, so that can't import {private[0]}.")
     visible = [check for check in grader.checks if not check.hidden]

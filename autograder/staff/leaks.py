@@ -63,7 +63,9 @@ def _secrets(assignment: LoadedAssignment, rubric: Rubric) -> Iterator[tuple[str
 
 def _is_commonplace(code: str) -> bool:
     """Whether it has at most one name of its own, as `return True` has, or does no more than import or define."""
-    lines = [line for line in code.splitlines() if not re.match(r"\s*(import|from|def|class|if __name__|#)", line)]
+    lines = [
+        line for line in code.splitlines() if not re.match(r"\s*(lazy |import|from|def|class|if __name__|#)", line)
+    ]
     names = [word for word in re.findall(r"\w+", " ".join(lines)) if not keyword.iskeyword(word)]
     return len(names) <= 1
 

@@ -47,7 +47,7 @@ def add_counting(tree: ast.Module) -> ast.Module:
             test = [node.test] if isinstance(node, ast.While) else []
             node.body.insert(0, _at(ast.Expr(_charge([*test, *node.body])), node.body[0]))
         elif isinstance(node, ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp):
-            results = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
+            results = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
             for loop in node.generators:
                 is_certain = loop is node.generators[-1] and not loop.ifs
                 loop.ifs.insert(0, _at(_charge(results if is_certain else loop.ifs), loop.iter))
