@@ -10,7 +10,7 @@ if sys.version_info < (3, 15):
     sys.stderr.write(f"This is Python {sys.version.split()[0]}. Please use Python 3.15, as Gradescope does.\n")
     sys.exit(2)
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # The arrays are tiny, so BLAS threads only cost time. NumPy reads these when it is first imported.
 ONE_BLAS_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
