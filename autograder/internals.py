@@ -14,6 +14,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from autograder.errors import CannotGrade
+lazy from autograder.showing import swap_note
 
 
 class Given(NamedTuple):
@@ -63,8 +64,6 @@ def _explain_comparison(operator: str, left: Any, right: Any) -> str | None:
     lines = [line for line in explanation if not line.startswith("Use -v")]
     if operator == "==" and lines and isinstance(left, list | tuple | dict | set) and type(left) is type(right):
         lines[0] = f"{left!r:.600} == {right!r:.600}"  # pytest's own summary may cut out the difference
-        from autograder.showing import swap_note  # here, so that the workers can start before NumPy loads
-
         with contextlib.suppress(ValueError):  # arrays don't compare as one
             lines += filter(None, [swap_note(list(left), list(right))] if isinstance(left, list | tuple) else [])
     return "\n~".join(line.replace("\n", "\\n") for line in lines[: 60 if is_output else 20]).replace("%", "%%") or None

@@ -4,7 +4,7 @@ import runpy
 import sys
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 import click
 from msgspec.structs import replace
@@ -18,9 +18,9 @@ from autograder.sandbox.hosts import open_host
 from autograder.submission.entries import Entry, entries_at
 from autograder.submission.intake import is_code, receive
 from autograder.submission.upload import Upload
-
-if TYPE_CHECKING:
-    from autograder.grader import Grader
+lazy from autograder.grader import Grader
+lazy from autograder.reports.terminal import print_grade, progress_line
+lazy from autograder.running.debugger import debug
 
 LOOK_EVERY = 0.015  # seconds
 ZIP_PYTHON = (3, 15)
@@ -56,8 +56,6 @@ def main(prefixes: tuple[str, ...], only_list: bool, debugging: bool, watching: 
     if only_list:
         return _list(assignment, prefixes)
     with open_host(assignment, confined=False) as host:
-        from autograder.grader import Grader
-
         grader = Grader(assignment, assignment.defaults, host)
         if watching:
             _watch(grader, prefixes)
@@ -65,15 +63,11 @@ def main(prefixes: tuple[str, ...], only_list: bool, debugging: bool, watching: 
 
 
 def _check(grader: Grader, prefixes: tuple[str, ...], *, debugging: bool = False) -> int:
-    from autograder.reports.terminal import print_grade, progress_line
-
     with progress_line() as progress:
         details = grader.details(kit_upload(grader.assignment), prefixes, progress)
     grade = details.grade
     print_grade(grade, lambda check: f"python grader.py {check.id}", _elsewhere(grader.assignment, grade.max_score))
     if debugging and details.program:
-        from autograder.running.debugger import debug
-
         for check in select(grader.checks, prefixes):
             if case := details.explanations[check.id].case:
                 debug(grader.assignment, details.program, check, case)

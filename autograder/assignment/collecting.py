@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, NoReturn
+lazy from unittest.mock import MagicMock
 
 from autograder.assignment.definition import HandIn
 from autograder.assignment.fixtures import GRADERS_OWN, PYTESTS_OWN, asked_for, own_fixtures, with_needed
@@ -136,8 +137,6 @@ def _tests_in(file: CheckFile, files: tuple[HandIn, ...]) -> list[Check]:
 
 def _placeholder(name: str) -> Any:
     """No student is there yet, and a test's module may use what it imports at once."""
-    from unittest.mock import MagicMock  # slow to import
-
     module = ModuleType(name)
     vars(module)["__getattr__"] = functools.partial(getattr, MagicMock())
     return module

@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+lazy from importlib.metadata import Distribution, PackageNotFoundError, distribution
+
+lazy from packaging.requirements import Requirement
 
 from autograder.errors import CannotGrade
-
-if TYPE_CHECKING:
-    from importlib.metadata import Distribution
-
-    from packaging.requirements import Requirement
 
 GRADERS_OWN = (
     *("click", "gradescope-utils", "hypothesis", "ipython", "msgspec", "nbformat", "numpy", "packaging"),
@@ -27,11 +24,6 @@ def importable_names(libraries: Iterable[str]) -> set[str]:
 
 
 def _installed(libraries: Iterable[str], *, everywhere: bool = False) -> Iterator[tuple[Requirement, Distribution]]:
-    # Imported here, since most workers never ask.
-    from importlib.metadata import PackageNotFoundError, distribution
-
-    from packaging.requirements import Requirement
-
     waiting = [(Requirement(text), {""}) for text in (*GRADERS_OWN, *libraries)]
     seen = set()
     while waiting:

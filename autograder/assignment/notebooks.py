@@ -5,6 +5,9 @@ import re
 import warnings
 from typing import Any, NamedTuple
 
+lazy import nbformat
+lazy from IPython.core.inputtransformer2 import TransformerManager
+
 from autograder.assignment.solution import BEGIN, CLOSING, END, OPENING, REGION, with_regions_cut
 
 RUN_AS_PYTHON = ("time", "capture", "prun", "python", "python3")  # cell magics
@@ -24,8 +27,6 @@ class Code(NamedTuple):
 
 def open_notebook(data: bytes) -> Any:
     """Raises ValueError if it is damaged."""
-    import nbformat  # slow to import, and seldom needed
-
     try:
         with warnings.catch_warnings(action="ignore"):
             notebook = nbformat.reads(data.decode("utf-8-sig"), as_version=4)  # type: ignore[no-untyped-call]
@@ -71,8 +72,6 @@ def _joined(cells: list[tuple[int, list[str]]]) -> Code:
 
 def _as_python(source: str) -> list[str]:
     """Keep every line in its place. A cell that IPython can't read is left for Python to complain of."""
-    from IPython.core.inputtransformer2 import TransformerManager  # slow to import
-
     lines = _lines(source)
     empty = next((index for index, line in enumerate(lines) if line.strip()), len(lines))
     try:
@@ -120,8 +119,6 @@ def as_solution(notebook: Any) -> Any:
 
 
 def blank_notebook(solution: Any) -> bytes:
-    import nbformat
-
     for cell in (cell for cell in solution.cells if cell.cell_type == "code"):
         cell.update(source=with_regions_cut(cell.source), outputs=[], execution_count=None)
     solution.cells.append(nbformat.v4.new_code_cell(RUNS_THE_CHECKS))  # type: ignore[no-untyped-call]

@@ -15,7 +15,7 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from rich.progress import track
@@ -30,9 +30,7 @@ from autograder.reports.terminal import open_console
 from autograder.results import Grade
 from autograder.sandbox.hosts import open_host, usable_cores
 from autograder.submission.upload import Upload
-
-if TYPE_CHECKING:
-    from autograder.grader import Grader
+lazy from autograder.grader import Grader
 
 _grader: Grader | None = None  # this job's
 
@@ -109,8 +107,6 @@ def _grade(job: Job, task: Task, shared: Path) -> Grade:
         gc.set_threshold(50_000)  # the judge makes many small objects, and few cycles
         assignment = job.course.load(job.assignment)
         host = open_host(assignment, confined=job.confined, secrets=(*job.secrets, shared))
-        from autograder.grader import Grader
-
         rubric = msgspec.json.decode(job.rubric, type=assignment.rubric_type)
         _grader = Grader(assignment, rubric, host, concurrency=1, memory=Memory(shared))
         for check in random.Random().sample(_grader.checks, len(_grader.checks)):  # so the jobs share this work

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 import charset_normalizer
+lazy import python_calamine as calamine
 
 from autograder.errors import CannotGrade
 
@@ -57,8 +58,6 @@ def read_sheet(path: Path, is_header: IsHeader, wanted: str) -> Table:
     """Read a CSV file, or the first sheet of a workbook that has the header."""
     if path.suffix.lower() not in WORKBOOKS:
         return read_table(path, is_header, wanted)
-    import python_calamine as calamine  # seldom needed
-
     try:
         workbook = calamine.load_workbook(io.BytesIO(_read(path)))
         sheets = [

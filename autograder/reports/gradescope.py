@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+lazy from PIL import Image
 
 from autograder.assignment.rubric import Rubric, Visibility
 from autograder.files import write_atomically
@@ -114,8 +115,6 @@ def _fitted(png: bytes, characters: int) -> str:
     """Return it in base 64, scaled down until that is short enough."""
     smaller, scale = png, 1.0
     while len(encoded := base64.b64encode(smaller).decode()) > characters:
-        from PIL import Image  # seldom needed
-
         try:
             image = Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGB")
         except OSError, ValueError, Image.DecompressionBombError:

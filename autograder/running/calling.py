@@ -9,9 +9,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
+lazy import unittest
 
 import numpy as np
 from hypothesis.errors import HypothesisException
+lazy import pytest
 
 from autograder.assignment.checks import Arguments, Check
 from autograder.assignment.collecting import PARAM
@@ -106,8 +108,6 @@ def _call_with(function: Any, subject: Any) -> None:
 
 
 def _run_case(case: Any, name: str, body: Callable[[], None]) -> None:
-    import unittest
-
     errors: list[BaseException] = []
 
     class Result(unittest.TestResult):
@@ -186,8 +186,6 @@ class Fixtures:
     _capfd = _capsys
 
     def _monkeypatch(self) -> Any:
-        import pytest
-
         return self._cleanup.enter_context(pytest.MonkeyPatch.context())
 
     def _tmp_path(self) -> Path:

@@ -1,4 +1,4 @@
-"""The `autograder` command. Each command imports what it needs, after starting its workers."""
+"""The `autograder` command. Its slow imports are lazy, so that a command starts its workers first."""
 
 import shlex
 from pathlib import Path
@@ -14,6 +14,18 @@ from autograder.results import printable
 from autograder.sandbox.hosts import open_host
 from autograder.submission.entries import entries_at
 from autograder.submission.intake import receive
+lazy from autograder.assignment.handing_in import blank_files
+lazy from autograder.classroom.batch import Options, grade_class
+lazy from autograder.files import write_atomically
+lazy from autograder.grader import Grader
+lazy from autograder.reports.gradescope import results_json, write_json
+lazy from autograder.reports.terminal import print_grade, progress_line
+lazy from autograder.staff.adopting import adopt_suite
+lazy from autograder.staff.build import build_zips
+lazy from autograder.staff.comparing import differences
+lazy from autograder.staff.new import write_starter
+lazy from autograder.staff.seeds import validate_seeds
+lazy from autograder.staff.validate import validate_assignment
 
 existing_path = click.Path(exists=True, path_type=Path)
 existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -57,13 +69,8 @@ def grade(
     """Grade a file, folder or zip as Gradescope would."""
     loaded = Course.at(course).load(assignment)
     rubric = loaded.rubric(rubric_file)
-    with open_host(loaded, confined=not trusted) as host:
-        from autograder.grader import Grader
-        from autograder.reports.gradescope import results_json, write_json
-        from autograder.reports.terminal import print_grade, progress_line
-
-        with progress_line() as progress:
-            result = Grader(loaded, rubric, host).grade(receive(loaded, entries_at(path)), only, progress)
+    with open_host(loaded, confined=not trusted) as host, progress_line() as progress:
+        result = Grader(loaded, rubric, host).grade(receive(loaded, entries_at(path)), only, progress)
     if json_file:
         write_json(json_file, results_json(result, rubric))
     command = ["autograder", "grade", assignment, str(path)]
@@ -92,14 +99,9 @@ def grade(
 @command_errors
 def new(name: str, course: Path, tests: Path | None, solution: Path | None, uploads: tuple[str, ...]) -> int:
     """Write a small working assignment to make your own from, or make one of an existing suite."""
-    from autograder.staff.new import write_starter
-
     if bool(tests) != bool(solution) or (uploads and not tests):
         raise click.UsageError("--tests and --solution go together.")
     if tests and solution:
-        from autograder.staff.adopting import adopt_suite
-        from autograder.staff.comparing import differences
-
         click.echo("\n".join(adopt_suite(course, name, tests.resolve(), solution.resolve(), uploads)))
         if found := differences(Course.at(course).load(name)):
             click.echo("\n".join(["These tests need a look:", *map(printable, found)]))
@@ -119,9 +121,6 @@ def new(name: str, course: Path, tests: Path | None, solution: Path | None, uplo
 @command_errors
 def blank(assignment: str | None, course: Path | None, rubric_file: Path | None) -> int:
     """Write the blank file anew from the solution."""
-    from autograder.assignment.handing_in import blank_files
-    from autograder.files import write_atomically
-
     for loaded in _chosen(course, assignment):
         for name, data in blank_files(loaded, loaded.rubric(rubric_file)).items():
             write_atomically(path := loaded.template_dir / name, [data])
@@ -137,8 +136,6 @@ def blank(assignment: str | None, course: Path | None, rubric_file: Path | None)
 @command_errors
 def build(assignment: str | None, out: Path, course: Path | None, rubric_file: Path | None) -> int:
     """Write the Gradescope zip and the student kit."""
-    from autograder.staff.build import build_zips
-
     for loaded, rubric in [(chosen, chosen.rubric(rubric_file)) for chosen in _chosen(course, assignment)]:
         click.echo("\n".join(build_zips(loaded, rubric, out)))
     return 0
@@ -159,9 +156,6 @@ def validate(
     assignment: str | None, seeds: int | None, mutants: int | None, course: Path | None, rubric_file: Path | None
 ) -> int:
     """Prove the checks against the reference, the blank file, right variants and known mistakes."""
-    from autograder.staff.seeds import validate_seeds
-    from autograder.staff.validate import validate_assignment
-
     problems = []
     for loaded, rubric in [(chosen, chosen.rubric(rubric_file)) for chosen in _chosen(course, assignment)]:
         problems += validate_assignment(loaded, rubric, mutants)
@@ -188,8 +182,6 @@ def batch(
     assignment: str, path: Path, course: Path | None, rubric_file: Path | None, trusted: bool, **options: Any
 ) -> int:
     """Grade a class: a download from Gradescope, Canvas, Moodle or Blackboard, or a folder of submissions."""
-    from autograder.classroom.batch import Options, grade_class
-
     return grade_class(
         Course.at(course).load(assignment), path, Options(confined=not trusted, rubric=rubric_file, **options)
     )

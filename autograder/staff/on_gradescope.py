@@ -20,14 +20,13 @@ from autograder.staff.prepared import memory_in_image
 from autograder.submission.entries import entries_at
 from autograder.submission.intake import receive
 from autograder.submission.metadata import read_metadata
+lazy from autograder.grader import Grader
 
 START = time.monotonic()
 
 
 def prove(assignment: LoadedAssignment) -> None:
     with open_host(assignment, confined=True) as host:
-        from autograder.grader import Grader
-
         grader = Grader(assignment, assignment.defaults, host, memory=memory_in_image(assignment))
         for _ in range(2):  # a reply of the solution's is kept once it has come twice
             grader.prove_reference()
@@ -59,8 +58,6 @@ def run(assignment: LoadedAssignment, root: Path) -> None:
 def _grade(assignment: LoadedAssignment, root: Path) -> Grade:
     secrets = [root / "results" / "results.json", root / "submission", root / "submission_metadata.json"]
     with open_host(assignment, confined=True, secrets=secrets) as host:
-        from autograder.grader import Grader
-
         grader = Grader(assignment, assignment.defaults, host, memory=memory_in_image(assignment))
         upload = receive(assignment, entries_at(root / "submission"))
         # At its timeout Gradescope overwrites our results with a 0.
