@@ -1,7 +1,7 @@
 """Grading one upload: load it, run the checks, isolate the faults, put them into words, and score."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
 from autograder.assignment.catalogue import expect_known_mistakes
@@ -137,6 +137,22 @@ class Grader:
                 print(f"Trouble on this machine: {trouble}.", file=sys.stderr)
         return GradeDetails(self.nothing_run("fault", HOST_FAULT, [HOST_FAULT]))
 
+    def screen(self, upload: Upload, only: Sequence[str], spare: Container[str]) -> Grade:
+        """Run just these checks, unscored. The spare ones go last, and only until one with points has failed."""
+        FOLDERS.enter(self.assignment.template_dir, self.assignment.reference_dir)
+        deadline = CLOCK.now() + self.rubric.limits.total_seconds
+        try:
+            config = replace(self._config(upload, deadline), deadline=deadline)
+        except Refusal as refusal:
+            return self.nothing_run("failed", str(refusal))
+        schedule, results = Schedule(self.assignment, self.runner, 1, lambda text: None), list[CheckResult]()
+        for check in sorted((check for check in self.checks if check.id in only), key=lambda check: check.id in spare):
+            if check.id in spare and any(result.max_score and result.status != "passed" for result in results):
+                break
+            outcome = schedule.run([check], config)[check.id]
+            results.append(result_of(outcome, plain_explanation(outcome)))
+        return Grade(assignment=self.assignment.name, checks=results)
+
     def nothing_run(self, status: Status, message: str, notes: Sequence[str] = ()) -> Grade:
         checks = [bare_result(check, status, message) for check in self.checks]
         return Grade(assignment=self.assignment.name, checks=checks, notes=list(map(printable, notes)))
@@ -151,20 +167,12 @@ class Grader:
         self, upload: Upload, only: Sequence[str], progress: Progress, seconds: float, explaining: bool
     ) -> GradeDetails:
         selected, start = select(self._all_checks, only), CLOCK.now()
-        self.host.end_idle()
-        program = self._load(upload, start + seconds / 2)
+        config = self._config(upload, start + seconds / 2)
+        program = config.program
         schedule = Schedule(self.assignment, self.runner, self._concurrency, progress)
         phases: list[Phase] = []
-        # All that a student will see is settled before any hidden input exists, so none can be carried into view.
-        config = RunConfig(
-            self.host,
-            program,
-            self.rubric.limits,
-            reference=self._reference,
-            digest=program.compiled.digest,
-            reusing=True,
-        )
         lab = WorkerLaboratory(schedule, self.diagnosis, config)
+        # All that a student will see is settled before any hidden input exists, so none can be carried into view.
         for share in (VISIBLE_SHARE, 1.0):
             lab.config = replace(config, deadline=start + share * seconds)
             phases.append(self._phase(lab, selected, phases[0] if phases else None, explaining))
@@ -216,6 +224,12 @@ class Grader:
         return Phase(
             state, Explainer(self.assignment, config.program, state, example).explain(shown, earlier.explanations)
         )
+
+    def _config(self, upload: Upload, loaded_by: float) -> RunConfig:
+        self.host.end_idle()
+        program = self._load(upload, loaded_by)
+        limits, digest = self.rubric.limits, program.compiled.digest
+        return RunConfig(self.host, program, limits, reference=self._reference, digest=digest, reusing=True)
 
     def _load(self, upload: Upload, deadline: float) -> Program:
         if upload.refusal:

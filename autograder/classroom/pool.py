@@ -41,6 +41,7 @@ class Task:
     only: Sequence[str] = ()  # prefixes of the checks to run
     seed: int | None = None  # in place of both of the rubric's
     explaining: bool = True  # whether failures are looked into
+    spare: frozenset[str] | None = None  # if given, the upload is only screened, as `Grader.screen` says
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,8 @@ def _grade(job: Job, task: Task, shared: Path) -> Grade:
         rubric = msgspec.structs.replace(_grader.rubric, seed=task.seed, public_seed=task.seed)
         _grader = type(_grader)(_grader.assignment, rubric, _grader.host, concurrency=1)
     try:
+        if task.spare is not None:
+            return _grader.screen(task.upload, task.only, task.spare)
         return _grader.grade(task.upload, task.only, explaining=task.explaining)
     except Exception:
         traceback.print_exc()

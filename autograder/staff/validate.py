@@ -36,12 +36,11 @@ def validate_assignment(assignment: LoadedAssignment, rubric: Rubric, mutant_cou
     mutants = mutants_of(
         assignment, specimens.reference, (0 if is_catalogued else MUTANTS) if mutant_count is None else mutant_count
     )
-    for mutant in mutants:
-        upload = specimens.reference.with_files({mutant.file: mutant.code.encode()})
-        everything.append((mutant, Task(upload, specimens.quick, explaining=False)))
     host, warning = open_strictest_host(assignment)
     host.close()
-    grades = dict(grade_all(Job.of(assignment, rubric, confined=not warning), everything, len(everything)))
+    job = Job.of(assignment, rubric, confined=not warning)
+    grades = dict(grade_all(job, everything, len(everything)))
+    catchers = _catchers(mutants, specimens, job, grades[REFERENCE]) if mutants else {}
     problems = [*_problems(assignment, specimens, grades), *_unfair_scores(specimens, pairs, stubs, grades)]
 
     console = open_console()
@@ -51,7 +50,7 @@ def validate_assignment(assignment: LoadedAssignment, rubric: Rubric, mutant_cou
             console.print(_table(part, checks, own, grades), soft_wrap=False)
     for name in (*right, BLANK_FILE):
         console.print(f"{grades[name].score:>5g}/{grades[name].max_score:g}  {name}")
-    for line in _what_mutants_show(mutants, specimens, grades):
+    for line in _what_mutants_show(catchers, specimens):
         console.print(line)
     for advice in filter(None, [warning, *_advice(assignment, specimens, grades)]):
         console.print(f"Advice: {advice}", style="yellow")
@@ -67,18 +66,27 @@ def _run_only(assignment: LoadedAssignment) -> set[str]:
     return {name for name, part in assignment.parts.items() if not part.functions and part.own_code_only}
 
 
-def _what_mutants_show(mutants: list[Mutant], specimens: Specimens, grades: dict[Any, Grade]) -> Iterator[str]:
+def _catchers(mutants: list[Mutant], specimens: Specimens, job: Job, reference: Grade) -> dict[Mutant, set[str]]:
+    """Return some of the checks that catch each mutant. Every check that catches any is there at least once."""
+    usable = [check for check in specimens.quick if check not in failed_checks(reference)]
+    found: dict[Mutant, set[str]] = {}
+
+    def task(mutant: Mutant) -> tuple[Mutant, Task]:
+        upload = specimens.reference.with_files({mutant.file: mutant.code.encode()})
+        return mutant, Task(upload, usable, spare=frozenset().union(*found.values()))
+
+    for mutant, grade in grade_all(job, map(task, mutants), len(mutants)):
+        found[mutant] = {check.id for check in grade.checks if check.status != "passed" and check.id in usable}
+    return {mutant: found[mutant] for mutant in mutants}
+
+
+def _what_mutants_show(caught: dict[Mutant, set[str]], specimens: Specimens) -> Iterator[str]:
     """A mutant may do what the solution does, so one that lives is for the author to judge, and is no problem."""
-    if not mutants:
+    if not caught:
         return
-    anyway = set(failed_checks(grades[REFERENCE]))
-    caught = {
-        mutant: {check.id for check in grades[mutant].selected if check.status != "passed"} - anyway
-        for mutant in mutants
-    }
     paid = {check.id for check in specimens.checks if check.max_score}
-    living = [mutant for mutant in mutants if not caught[mutant] & paid]
-    yield f"The checks catch {len(mutants) - len(living)} of {len(mutants)} small edits of the solution."
+    living = [mutant for mutant in caught if not caught[mutant] & paid]
+    yield f"The checks catch {len(caught) - len(living)} of {len(caught)} small edits of the solution."
     yield from (f"Keeps full marks: {mutant}" for mutant in living)
     for check in specimens.checks:
         if check.id in paid and not check.is_long and not any(check.id in caught_by for caught_by in caught.values()):
@@ -87,7 +95,7 @@ def _what_mutants_show(mutants: list[Mutant], specimens: Specimens, grades: dict
 
 def _problems(assignment: LoadedAssignment, specimens: Specimens, grades: dict[Any, Grade]) -> Iterator[str]:
     for name, grade in grades.items():
-        if grade.faulty and not isinstance(name, Mutant):
+        if grade.faulty:
             faults = ", ".join(check.id for check in grade.checks if check.status == "fault")
             yield f"{name}: the grader itself went wrong in {faults}. The traceback is above"
     for name in specimens.right:
