@@ -12,15 +12,15 @@ from autograder.assignment.course import Course
 from autograder.assignment.definition import LoadedAssignment
 from autograder.errors import CannotGrade
 from autograder.files import ROOT
-from autograder.reports.gradescope import results_json, write_json
-from autograder.reports.gradescope_policy import past_the_limit, with_policy, without_policy
-from autograder.results import Grade
 from autograder.sandbox.hosts import open_host
-from autograder.staff.prepared import memory_in_image
-from autograder.submission.entries import entries_at
-from autograder.submission.intake import receive
-from autograder.submission.metadata import read_metadata
 lazy from autograder.grader import Grader
+lazy from autograder.reports.gradescope import results_json, write_json
+lazy from autograder.reports.gradescope_policy import past_the_limit, with_policy, without_policy
+lazy from autograder.results import Grade
+lazy from autograder.staff.prepared import memory_in_image
+lazy from autograder.submission.entries import entries_at
+lazy from autograder.submission.intake import receive
+lazy from autograder.submission.metadata import read_metadata
 
 START = time.monotonic()
 
