@@ -8,6 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from autograder import Student, cases, expect_close, pick, picks
+from checks import drivers
 from checks import properties as ask
 from checks.cases import GAMMAS, STATES, WIDE, Decision, Episode, Rewards, decisions, episodes
 
@@ -90,7 +91,7 @@ def test_returns_against_reference(student: Student, reference: Student, rewards
     got = student.compute_sum_of_discounted_rewards(rewards.copy(), gamma)
     expect_close(
         got,
-        reference.compute_sum_of_discounted_rewards(rewards, gamma),
+        drivers.returns_of(reference, rewards, gamma),  # the solution's replies to a driver are remembered
         "The list of returns",
         atol=1e-5 + 1e-7 * max(map(abs, rewards)),
     )

@@ -28,8 +28,18 @@ def _basis(order: int) -> FourierBasis:
     return FourierBasis(RANGES, order)
 
 
-def _policy(module: ModuleType, theta: Floats) -> Any:
-    policy = module.LinearSoftmax(basis_for(theta), len(theta))
+class _RecallingBasis(FourierBasis):
+    """An update encodes the states of its episode again, so their features wait here for it."""
+
+    waiting: dict[bytes, Floats]
+
+    def encode(self, state: Any) -> Floats:
+        features = self.waiting.pop(state.tobytes(), None) if type(state) is np.ndarray else None
+        return super().encode(state) if features is None else features
+
+
+def _policy(module: ModuleType, theta: Floats, basis: FourierBasis | None = None) -> Any:
+    policy = module.LinearSoftmax(basis or basis_for(theta), len(theta))
     policy.theta = theta.copy()
     return policy
 
@@ -63,6 +73,11 @@ def theta_after(module: ModuleType, theta: Floats, episodes: Sequence[Any], alph
 
 
 @driver
+def returns_of(module: ModuleType, rewards: list[float], gamma: float) -> Any:
+    return module.compute_sum_of_discounted_rewards(rewards, gamma)
+
+
+@driver
 def rehearse(module: ModuleType, scores: dict[Any, float], first: float, step: float) -> tuple[Any, list[Any], str]:
     """The setting that the script ends up using, all that it tried, and what stopped it."""
     # First without the student's update, so that one which never ends doesn't hide the setting.
@@ -80,19 +95,23 @@ def lifetime(
 ) -> tuple[bytes, Any]:
     """Learn from each start in turn. Returns every action taken, and theta at first, every `stride`, and last."""
     basis, uniform, taken = _basis(order), random.Random(seed).random, bytearray()
-    policy = _policy(module, np.zeros((2, basis.getNumFeatures())))
+    recalling = _RecallingBasis(RANGES, order)
+    recalling.waiting = waiting = {}
+    policy = _policy(module, np.zeros((2, basis.getNumFeatures())), recalling)
     thetas = [np.array(policy.theta)]
     for episode, (position, velocity) in enumerate(starts, 1):
         states, actions, rewards, done = [], [], [], False
         while not done:
             state = observe(position, velocity)
-            action = int(uniform() >= _chance_of_first(policy.get_action_probabilities(basis.encode(state)), episode))
+            features = waiting[state.tobytes()] = basis.encode(state)
+            action = int(uniform() >= _chance_of_first(policy.get_action_probabilities(features.copy()), episode))
             position, velocity, reward, done = advance(position, velocity, action ^ swapped)
             states.append(state)
             actions.append(action)
             rewards.append(reward)
         taken.extend(actions)
         module.update_policy(policy, states, actions, rewards, alpha, gamma)
+        waiting.clear()
         if episode % stride == 0 or episode == len(starts):
             thetas.append(np.array(policy.theta))
     return bytes(taken), np.array(thetas)

@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 import numpy as np
+from PIL import Image, ImageDraw
 
 from autograder import Failure, Floats, OutOfTime, Report, Student, Workers
 from checks import StoppedCarRubric
@@ -59,8 +60,6 @@ def is_clear(lifetime_scores: Floats, pass_line: float) -> bool:
 
 def draw(means: Floats, pass_line: float) -> bytes:
     """With Pillow, because importing matplotlib would take longer than a lifetime."""
-    from PIL import Image, ImageDraw
-
     image = Image.new("RGB", (640, 340), "white")
     pen = ImageDraw.Draw(image)
 
