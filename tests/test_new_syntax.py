@@ -26,7 +26,8 @@ def test_lazy_imports_stay_lazy(gradescope):
     source = edited(RIGHT, LARGEST, "largest(numbers, decay)")
     files = {
         "toy.py": f"lazy import not_installed\nlazy from mine import largest\n{source}",
-        "mine.py": f"lazy import numpy as np\nfrom toy import *\nlargest = lambda numbers, decay: {LARGEST}",
+        "mine.py": "lazy import numpy as np\nfrom toy import running_totals\n"
+        f"def largest(numbers, decay): return {LARGEST}",
     }
     assert run_autograder(gradescope(TOY, files))["score"] == 40
 
