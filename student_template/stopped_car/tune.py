@@ -16,7 +16,7 @@ import click
 import numpy as np
 from tqdm import tqdm
 
-from autograder import Failure, Floats, Misuse, import_own
+from autograder import Floats, Misuse, import_own
 from checks import lifetimes
 from checks.learning import scores
 from checks.setting import Hyperparameters
@@ -34,7 +34,7 @@ def one_lifetime(setting: Hyperparameters, seed: int) -> list[float] | str:
     except NotImplementedError as error:
         blank = traceback.extract_tb(error.__traceback__)[-1]
         return f"{blank.name} is not written yet (my_hw6.py, line {blank.lineno})."
-    except (Failure, Misuse, OverflowError) as error:
+    except (Misuse, OverflowError) as error:
         return str(error)
 
 

@@ -43,12 +43,6 @@ class Lifetime:
             rewards.append(reward)
         return states, list(self.labels[episode]), rewards
 
-    def audited(self) -> list[int]:
-        """Which stretches are looked at depends on all the weights."""
-        jumps = np.nan_to_num(np.abs(np.diff(self.thetas, axis=0)).max(axis=(1, 2)), nan=np.inf)
-        rng = np.random.default_rng(zlib.crc32(self.thetas.tobytes()))
-        return [*np.argsort(jumps)[-AUDITS:].tolist(), *rng.integers(len(jumps), size=AUDITS).tolist()]
-
 
 def run_pair(workers: Workers, setting: Hyperparameters, rng: np.random.Generator) -> list[list[float]]:
     """The returns of two lifetimes."""
@@ -70,8 +64,7 @@ def run_one(setting: Hyperparameters, student: Student, plan: tuple[int, bool]) 
     thetas = as_numbers(reported, "theta")
     if thetas.shape != (math.ceil(EPISODES / stride) + 1, 2, features) or thetas[0].any():
         fail("theta should start as the zeros that it was set to, and keep its shape.")
-    _expect_sampled_from_weights(lifetime := Lifetime(seed, swapped, starts, labels, returns, thetas, stride))
-    return lifetime
+    return Lifetime(seed, swapped, starts, labels, returns, thetas, stride)
 
 
 def replay(starts: list[list[float]], taken: Any, swapped: bool) -> tuple[list[bytes], list[float]]:
@@ -92,23 +85,27 @@ def replay(starts: list[list[float]], taken: Any, swapped: bool) -> tuple[list[b
 
 
 def _audit(setting: Hyperparameters, student: Student, lifetime: Lifetime) -> None:
-    """In a worker that has seen nothing of the lifetime."""
+    """In a worker that has seen nothing of the lifetime. Which stretches are looked at depends on all the weights."""
     thetas, stride = lifetime.thetas, lifetime.stride
-    for index in lifetime.audited():
+    jumps = np.nan_to_num(np.abs(np.diff(thetas, axis=0)).max(axis=(1, 2)), nan=np.inf)
+    rng = np.random.default_rng(zlib.crc32(thetas.tobytes()))
+    audited = [*np.argsort(jumps)[-AUDITS:].tolist(), *rng.integers(len(jumps), size=AUDITS).tolist()]
+    for index in audited:
         episodes = [lifetime.steps(episode) for episode in range(EPISODES)[index * stride : (index + 1) * stride]]
         got = as_numbers(drivers.theta_after(student, thetas[index], episodes, setting.alpha, setting.gamma), "theta")
         if got.shape != thetas[0].shape or not np.allclose(got, thetas[index + 1], 1e-4, 1e-6, equal_nan=True):
             fail(
                 f"After episode {index * stride + 1}, theta is not what your update_policy makes of that episode alone."
             )
+    scored = range(math.ceil((EPISODES - SCORED_EPISODES) / stride), len(jumps))
+    _expect_sampled_from_weights(lifetime, [*audited, *scored])
 
 
-def _expect_sampled_from_weights(lifetime: Lifetime) -> None:
-    scored = range(math.ceil((EPISODES - SCORED_EPISODES) / lifetime.stride), len(lifetime.thetas) - 1)
+def _expect_sampled_from_weights(lifetime: Lifetime, indices: list[int]) -> None:
     firsts = [0, *accumulate(map(len, lifetime.labels))]
     draws = np.fromiter(islice(iter(random.Random(lifetime.seed).random, None), firsts[-1]), float)
     basis = drivers.basis_for(lifetime.thetas[0])
-    for index in [*lifetime.audited(), *scored]:
+    for index in indices:
         episode = index * lifetime.stride
         states, labels, _ = lifetime.steps(episode)
         gaps = basis.encode_all(states) @ (lifetime.thetas[index, 1] - lifetime.thetas[index, 0])
