@@ -54,22 +54,12 @@ def test_a_grade_does_not_depend_on_who_was_graded_before(twelfth_call, tmp_path
     assert alone.score == (3 if twelfth_call.startswith("return") else 0)
 
 
-def test_a_request_that_holds_an_answer_is_sent_ahead_only_if_the_kit_has_it(tmp_path, monkeypatch):
+def test_a_request_that_holds_an_answer_is_never_sent_ahead(tmp_path, monkeypatch):
     sizes, send_ahead = [], Connection.send_ahead
     monkeypatch.setattr(
         Connection, "send_ahead", lambda self, ahead: (sizes.append(len(ahead)), send_ahead(self, ahead))
     )
-    public, hidden = "student_template/hw/checks/public.py", "reference/hw/hidden.py"
-    private = COURSE | {hidden: CHECKS, public: "def test_forgiving_example(student): assert student.double(1) == 2"}
-    with open_course(tmp_path / "private", private) as grade:
+    with open_course(tmp_path, COURSE) as grade:
         grade({"hw.py": RIGHT})
         assert grade({"hw.py": RIGHT}, ["twice"]).score == 3 and sizes == []
         assert grade({"hw.py": RIGHT}, ["once"]).score == 3 and sizes == [29]
-    with open_course(tmp_path / "public", COURSE) as grade:
-        grade({"hw.py": RIGHT})
-        assert grade({"hw.py": RIGHT}, ["twice"]).score == 3 and sizes == [29, 58]
-
-
-def test_right_code_may_lead_a_check_to_ask_something_else(tmp_path):
-    with open_course(tmp_path, COURSE) as grade:
-        assert [grade({"hw.py": source}).score for source in (RIGHT, RIGHT.replace("2 *", "2.0 *"))] == [9, 9]

@@ -1,7 +1,6 @@
-"""Sending the requests of a check's usual inputs to its worker all at once.
+"""Sending a check's requests to its worker all at once, where each input makes just one.
 
-A later request may give away the answer to an earlier one. So this is done only where each input makes just one, or
-where the check and those inputs are in the kit anyway.
+Such a request can't depend on a reply. So it is the same for every upload, and tells the worker no answer.
 The worker gets the same bytes in the same order as it would one at a time, and the check still judges every reply.
 """
 
@@ -14,7 +13,7 @@ from autograder.sandbox.sessions import Session
 LEAST_CASES, MOST_BYTES = 8, 2_000_000  # of one check
 
 
-def sent_ahead(cases: list[Case], session: Session, shelf: Shelf, key: str, *, is_public: bool) -> Iterator[Case]:
+def sent_ahead(cases: list[Case], session: Session, shelf: Shelf, key: str) -> Iterator[Case]:
     """Yield the cases, to be tried until one fails. The first goes alone, since most wrong code fails on it."""
     yield from cases[:1]
     connection, rest = session.connection, cases[1:]
@@ -33,4 +32,4 @@ def sent_ahead(cases: list[Case], session: Session, shelf: Shelf, key: str, *, i
             counts.append(len(sent))
         connection.sent = None
         is_one_each = counts == list(range(1, len(rest) + 1))
-        shelf.put(key, sent if (is_one_each or is_public) and sum(map(len, sent)) <= MOST_BYTES else [])
+        shelf.put(key, sent if is_one_each and sum(map(len, sent)) <= MOST_BYTES else [])

@@ -121,8 +121,7 @@ class Runner:
         size = len(usual or []) // len(trial.check.parameters)
         cases, config = (usual or [])[row * size : (row + 1) * size], trial.student.config
         is_plain = config.reusing and not config.stand_ins and self._stage is None
-        is_public = not trial.check.file.is_private and not trial.check.hidden
-        ahead = sent_ahead(cases, trial.student, self._requests, f"{trial.check.id} {row}", is_public=is_public)
+        ahead = sent_ahead(cases, trial.student, self._requests, f"{trial.check.id} {row}")
         found, tried = replay(trial, ahead if is_plain else cases)
         # Hypothesis must run the check itself if that draws from it, or rejects inputs and so needs more.
         if usual is None or (found is None and tried < size):
