@@ -34,8 +34,8 @@ class Script(Protocol):
 class Workers(Protocol):
     """The `workers` fixture, which makes a check a long one."""
 
-    def map[T, R](self, run: Callable[[Student, T], R], inputs: Iterable[T]) -> list[R]:
-        """Calls `run` with a fresh worker for each input. Raises OutOfTime past `limits.learning_seconds`."""
+    def map[T, R](self, run: Callable[[Student, T], R], inputs: Iterable[T], *, share: float = 1) -> list[R]:
+        """Calls `run` with a fresh worker for each input. Raises OutOfTime past this share of the time left."""
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ import numpy as np
 from autograder.assignment.rubric import Limits
 from autograder.errors import Failure, OutOfTime
 from autograder.files import put_file
+from autograder.sandbox.clock import CLOCK
 from autograder.sandbox.connection import Connection
 from autograder.sandbox.hosts import Host
 from autograder.sandbox.program import Program
@@ -134,15 +135,19 @@ class WorkerPool:
         self.answered: set[str] = set()
         self.printed = ""
 
-    def map[T, R](self, run: Callable[[Student, T], R], inputs: Iterable[T]) -> list[R]:
+    def map[T, R](self, run: Callable[[Student, T], R], inputs: Iterable[T], *, share: float = 1) -> list[R]:
         """Side by side where there are cores, with the same results where there aren't."""
         inputs = list(inputs)
+        if not 0 < share <= 1:
+            raise ValueError(f"share should be above 0 and at most 1, not {share}")
         if not inputs:
             return []
         total = self._config.limits.learning_seconds
-        if (seconds := (total - self._spent) / len(inputs)) <= 0:
+        if (seconds := share * (total - self._spent) / len(inputs)) <= 0:
             raise OutOfTime(f"Your code is too slow: this check ran past its limit of {total:g} s.")
-        config = replace(self._config.with_limits(check_seconds=seconds), reusing=False)
+        now = CLOCK.now()
+        deadline = now + share * (self._config.deadline - now)
+        config = replace(self._config.with_limits(check_seconds=seconds), deadline=deadline, reusing=False)
 
         def run_one(item: T, number: int) -> tuple[R | Failure, float, str]:
             with self._slots, Session(replace(config, seed=derived_seed(config.seed, number))) as session:
