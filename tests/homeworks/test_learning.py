@@ -1,5 +1,7 @@
 """The stopped car's learning check: its stopping rule, its credit and its time limit."""
 
+import textwrap
+
 import numpy as np
 import pytest
 from helpers import STOPPED, autograder, edited, module_of, read_results, solution, write
@@ -40,13 +42,34 @@ def test_credit_falls_linearly(tmp_path):
     assert results["score"] == pytest.approx(30 * (mean + 2.5) / 10, abs=0.01)
 
 
+def with_each_episode(lines):
+    return edited(solution(STOPPED), "    returns = []\n", f"{textwrap.indent(lines, '    ')}\n    returns = []\n")
+
+
+BUSY = "import time\nuntil = time.process_time() + 0.005\nwhile time.process_time() < until:\n    sum(range(999))"
+
+
 @pytest.mark.slow
 def test_what_has_finished_is_graded_at_the_time_limit(tmp_path):
-    # Each lifetime burns 1.5 s of CPU in its first episodes, and the clock allows four times the limit.
-    # So a second pair can't fit.
-    burn = "    import time\n    until = time.process_time() + 0.1\n"
-    burn += "    while time.process_time() < min(until, 1.5):\n        pass\n    returns = []\n"
-    source = edited(solution(STOPPED), "    returns = []\n", burn)
-    results = learning_result(tmp_path, source, "limits.learning_seconds = 2")
+    # Each lifetime burns 2 s of CPU, and the clock allows four times the limit. So a second pair can't fit.
+    results = learning_result(tmp_path, with_each_episode(BUSY), "limits.learning_seconds = 2")
+    assert "time limit was reached" in results["tests"][-1]["output"]
+    assert "Mean return of 2 lifetimes" in results["tests"][-1]["output"]
+    assert results["score"] == 30
+
+
+@pytest.mark.slow
+def test_what_has_finished_is_graded_when_the_whole_run_is_out_of_time(tmp_path):
+    # Each lifetime takes over 8 s, and the visible checks get 22.5.
+    source = with_each_episode("if len(rewards) > 8:\n    __import__('time').sleep(0.02)")
+    results = learning_result(tmp_path, source, "limits.total_seconds = 30")
     assert "time limit was reached" in results["tests"][-1]["output"]
     assert results["score"] == 30
+
+
+@pytest.mark.slow
+def test_a_log_that_fills_a_worker_in_two_lifetimes_changes_nothing(tmp_path):
+    source = with_each_episode("globals().setdefault('log', []).append(b'x' * 220_000)")
+    usual, logging = (learning_result(tmp_path, code, "") for code in (solution(STOPPED), source))
+    assert logging["score"] == 30
+    assert logging["leaderboard"] == usual["leaderboard"]

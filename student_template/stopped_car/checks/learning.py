@@ -9,10 +9,10 @@ from PIL import Image, ImageDraw
 
 from autograder import Failure, Floats, OutOfTime, Report, Student, Workers
 from checks import StoppedCarRubric
-from checks.lifetimes import EPISODES, SCORED_EPISODES, run_pair
+from checks.lifetimes import EPISODES, SCORED_EPISODES, run_pairs
 from checks.setting import Hyperparameters, read_setting
 
-MOST_LIFETIMES = 100
+FEWEST_LIFETIMES, MOST_LIFETIMES = 6, 100
 
 
 def run_lifetimes(
@@ -23,16 +23,19 @@ def run_lifetimes(
     def try_out(candidate: Hyperparameters) -> float:
         report.progress(f"trying {candidate}")
         try:
-            return float(scores(run_pair(workers, candidate, rng)).mean()) + 1e-6 * rng.random()  # so that none tie
+            pair = run_pairs(workers, candidate, rng.integers(2**31, size=2).tolist())
+            return float(scores(pair).mean()) + 1e-6 * rng.random()  # so that none tie
         except Failure:
             return -10.0
 
     setting, note = read_setting(student, try_out)
     report.notes.append(note)
+    seeds = rng.integers(2**31, size=MOST_LIFETIMES).tolist()
     curves: list[list[float]] = []
     while len(curves) < MOST_LIFETIMES and not is_clear(scores(curves), rubric.pass_line):
+        next_look = len(curves) + 2 if curves else FEWEST_LIFETIMES
         try:
-            curves += run_pair(workers, setting, rng)
+            curves += run_pairs(workers, setting, seeds[len(curves) : next_look])
         except OutOfTime:
             if not curves:
                 raise
@@ -52,7 +55,7 @@ def scores(curves: Any) -> Floats:
 
 def is_clear(lifetime_scores: Floats, pass_line: float) -> bool:
     """Quick to pass, and slow to fail."""
-    if (count := len(lifetime_scores)) < 6:
+    if (count := len(lifetime_scores)) < FEWEST_LIFETIMES:
         return False
     mean, error = lifetime_scores.mean(), max(lifetime_scores.std(ddof=1), 1.0) / math.sqrt(count)
     return bool(mean - 1.5 * error >= pass_line or (count >= 10 and mean + 3 * error < pass_line))

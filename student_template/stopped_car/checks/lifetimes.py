@@ -4,24 +4,25 @@ The weights start at 0, and every second lifetime has the two actions' labels sw
 and weights. The actions must be those that the weights give, and the weights those that update_policy gives.
 """
 
+import contextlib
 import math
 import random
 import zlib
 from dataclasses import dataclass
-from functools import partial
 from itertools import accumulate, islice
 from typing import Any
 
 import numpy as np
 
 import stoppedcar
-from autograder import Floats, Student, Workers, as_numbers, expect_items, fail
+from autograder import Failure, Floats, Student, Workers, as_numbers, expect_items, fail
 from checks import drivers
 from checks.setting import Hyperparameters
 
 EPISODES, SCORED_EPISODES = 400, 50
 MOST_WEIGHTS = 100_000  # in one report; a large basis reports them less often
 AUDITS = 2  # of the largest changes, and as many again at random
+AUDITS_SHARE = 0.1  # of the time, which lifetimes must leave
 SLACK = 1e-3  # in a probability
 
 
@@ -44,12 +45,24 @@ class Lifetime:
         return states, list(self.labels[episode]), rewards
 
 
-def run_pair(workers: Workers, setting: Hyperparameters, rng: np.random.Generator) -> list[list[float]]:
-    """The returns of two lifetimes."""
-    seeds = rng.integers(2**31, size=2).tolist()
-    pair = workers.map(partial(run_one, setting), zip(seeds, (False, True), strict=True))
-    workers.map(partial(_audit, setting), pair)
-    return [lifetime.returns for lifetime in pair]
+def run_pairs(workers: Workers, setting: Hyperparameters, seeds: list[int]) -> list[list[float]]:
+    """The returns of the seeds' lifetimes: of the first pair, and of as many more as its two workers could run."""
+
+    def run_in_turn(student: Student, swapped: bool) -> list[Lifetime]:
+        first, *later = seeds[swapped::2]
+        lifetimes = [run_one(setting, student, (first, swapped))]
+        with contextlib.suppress(Failure):  # it counts only if a fresh worker repeats it
+            for seed in later:
+                lifetimes.append(run_one(setting, student, (seed, swapped)))
+        return lifetimes
+
+    def audit_each(student: Student, lifetimes: list[Lifetime]) -> None:
+        for lifetime in lifetimes:
+            _audit(setting, student, lifetime)
+
+    by_worker = workers.map(run_in_turn, (False, True), share=1 - AUDITS_SHARE)
+    workers.map(audit_each, by_worker)
+    return [lifetime.returns for pair in zip(*by_worker, strict=False) for lifetime in pair]
 
 
 def run_one(setting: Hyperparameters, student: Student, plan: tuple[int, bool]) -> Lifetime:
