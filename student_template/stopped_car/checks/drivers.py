@@ -1,5 +1,6 @@
 """Loops that run beside the student's code."""
 
+import copy
 import functools
 import math
 import random
@@ -70,6 +71,12 @@ def theta_after(module: ModuleType, theta: Floats, episodes: Sequence[Any], alph
     for states, actions, rewards in episodes:
         module.update_policy(policy, [np.array(state) for state in states], list(actions), list(rewards), alpha, gamma)
     return policy.theta
+
+
+@driver
+def thetas_after(module: ModuleType, theta: Floats, runs: Sequence[Any], alpha: float, gamma: float) -> list[Any]:
+    """Update a new policy with each list of episodes."""
+    return [copy.copy(theta_after(module, theta, episodes, alpha, gamma)) for episodes in runs]
 
 
 @driver

@@ -120,10 +120,16 @@ def prob_gradient(student: Student, case: Decision) -> Floats:
     return expect_array(got, case.theta.shape, "The result of gradient_prob")
 
 
-def change(student: Student, case: Episode, episodes: list[Any] | None = None) -> Floats:
-    """How update_policy moves theta, for the case's episode or for the ones given."""
-    got = drivers.theta_after(student, case.theta, episodes or [case.steps], case.alpha, case.payoff.gamma)
-    return expect_array(got, case.theta.shape, "After update_policy, theta") - case.theta
+def change(student: Student, case: Episode) -> Floats:
+    """How update_policy moves theta for the case's episode."""
+    return changes(student, case, [[case.steps]])[0]
+
+
+def changes(student: Student, case: Episode, runs: list[list[Any]]) -> list[Floats]:
+    """How each list of episodes would move the case's theta."""
+    got = drivers.thetas_after(student, case.theta, runs, case.alpha, case.payoff.gamma)
+    thetas = expect_items(got, len(runs), "The updates")
+    return [expect_array(theta, case.theta.shape, "After update_policy, theta") - case.theta for theta in thetas]
 
 
 def expect_direction(student: Student, case: Episode, expected: Floats) -> None:
@@ -135,23 +141,26 @@ def expect_weighted_steps(student: Student, case: Episode) -> None:
     """Built from the student's own update of one step, so a wrong direction does not cost these points too."""
     steps = list(zip(case.states, case.actions, strict=True))
     unit = replace(case, alpha=TINY_ALPHAS[0], payoff=Rewards([1.0], case.payoff.gamma))
-    alone = {(s, a): change(student, unit, [([s], [a], [1.0])]) / unit.alpha for s, a in dict.fromkeys(steps)}
-    if not np.any(list(alone.values())):
+    distinct = list(dict.fromkeys(steps))
+    alone = np.array(changes(student, unit, [[([s], [a], [1.0])] for s, a in distinct])) / unit.alpha
+    if not alone.any():
         fail("update_policy did not change theta.")
-    expect_direction(student, case, np.tensordot(case.payoff.returns, [alone[step] for step in steps], axes=1))
+    directions = alone[[distinct.index(step) for step in steps]]
+    expect_direction(student, case, np.tensordot(case.payoff.returns, directions, axes=1))
 
 
 def order_of_steps(student: Student, case: Episode) -> tuple[Floats, Floats, Floats, Floats]:
     """The change from the whole episode; then from its steps as episodes of their own: forwards, backwards, summed."""
     steps = [([s], [a], [g]) for s, a, g in zip(case.states, case.actions, case.payoff.returns, strict=True)]
-    summed = np.sum([change(student, case, [step]) for step in steps], axis=0)
-    return change(student, case), change(student, case, steps), change(student, case, steps[::-1]), summed
+    runs = [*([step] for step in steps), [case.steps], steps, steps[::-1]]
+    *alone, whole, forwards, backwards = changes(student, case, runs)
+    return whole, forwards, backwards, np.sum(alone, axis=0)
 
 
 def expect_step_by_step(student: Student, case: Episode) -> None:
     """Compares the student's update with itself, so a wrong direction does not cost these points too."""
     whole, forwards, backwards, summed = order_of_steps(student, case)
-    if not change(student, case, [(case.states[:1], case.actions[:1], [1.0])]).any():
+    if not np.any(changes(student, case, [[(case.states[:1], case.actions[:1], [1.0])]])):
         fail("update_policy did not change theta.")
     if np.allclose(whole, forwards, atol=1e-6) or np.allclose(whole, backwards, atol=1e-6):
         return
