@@ -10,14 +10,14 @@ STEP = "policy.add_to_params(alpha * G * policy.gradient_prob(state, action))"
 IDLE = edited(CAR, "order = 5\n    alpha = 0.03", "order = 1\n    alpha = 0.0")
 DRIVERS = "\ndrivers = sys.modules['checks.drivers']\n"
 PRESET = "\nGOOD = np.array([[0.0] * 4, [-15.0, -22.0, 50.0, 0.0]])\n"
-# Takes the place of the driver, and steers by GOOD. `report` gives the weights that it claims.
+# Takes the place of the driver, and steers by GOOD after the first episode. `report` gives the weights that it claims.
 STEERING = """
 def lifetime(module, order, alpha, gamma, starts, seed, swapped, stride):
     uniform, taken, theta = drivers.random.Random(seed).random, bytearray(), GOOD[::-1] if swapped else GOOD
-    for position, velocity in starts:
+    for episode, (position, velocity) in enumerate(starts):
         done = False
         while not done:
-            outputs = theta @ drivers.basis_for(theta).encode(drivers.observe(position, velocity))
+            outputs = bool(episode) * theta @ drivers.basis_for(theta).encode(drivers.observe(position, velocity))
             taken.append(int(uniform() >= 1 / (1 + np.exp(outputs[1] - outputs[0]))))
             position, velocity, _, done = drivers.advance(position, velocity, taken[-1] ^ swapped)
     return bytes(taken), np.array(report(theta))

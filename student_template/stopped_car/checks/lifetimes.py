@@ -4,11 +4,11 @@ The weights start at 0, and every second lifetime has the two actions' labels sw
 and weights. The actions must be those that the weights give, and the weights those that update_policy gives.
 """
 
-import contextlib
 import math
 import random
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, islice
 from typing import Any
 
@@ -36,6 +36,13 @@ class Lifetime:
     thetas: Floats  # before every `stride` episodes, and at the end
     stride: int
 
+    @cached_property
+    def audited(self) -> list[int]:
+        """Which stretches are looked at depends on all the weights."""
+        jumps = np.nan_to_num(np.abs(np.diff(self.thetas, axis=0)).max(axis=(1, 2)), nan=np.inf)
+        rng = np.random.default_rng(zlib.crc32(self.thetas.tobytes()))
+        return [*np.argsort(jumps)[-AUDITS:].tolist(), *rng.integers(len(jumps), size=AUDITS).tolist()]
+
     def steps(self, episode: int) -> tuple[list[Floats], list[int], list[float]]:
         (position, velocity), states, rewards = self.starts[episode], [], []
         for label in self.labels[episode]:
@@ -49,19 +56,23 @@ def run_pairs(workers: Workers, setting: Hyperparameters, seeds: list[int]) -> l
     """The returns of the seeds' lifetimes: of the first pair, and of as many more as its two workers could run."""
 
     def run_in_turn(student: Student, swapped: bool) -> list[Lifetime]:
-        first, *later = seeds[swapped::2]
-        lifetimes = [run_one(setting, student, (first, swapped))]
-        with contextlib.suppress(Failure):  # it counts only if a fresh worker repeats it
-            for seed in later:
-                lifetimes.append(run_one(setting, student, (seed, swapped)))
+        lifetimes: list[Lifetime] = []
+        try:
+            for seed in seeds[swapped::2]:
+                lifetime = run_one(setting, student, (seed, swapped))
+                _audit_actions(lifetime)
+                lifetimes.append(lifetime)
+        except Failure:
+            if not lifetimes:  # a failure counts only in a fresh worker
+                raise
         return lifetimes
 
-    def audit_each(student: Student, lifetimes: list[Lifetime]) -> None:
+    def audit_updates(student: Student, lifetimes: list[Lifetime]) -> None:
         for lifetime in lifetimes:
-            _audit(setting, student, lifetime)
+            _audit_updates(setting, student, lifetime)
 
     by_worker = workers.map(run_in_turn, (False, True), share=1 - AUDITS_SHARE)
-    workers.map(audit_each, by_worker)
+    workers.map(audit_updates, by_worker)
     return [lifetime.returns for pair in zip(*by_worker, strict=False) for lifetime in pair]
 
 
@@ -97,28 +108,24 @@ def replay(starts: list[list[float]], taken: Any, swapped: bool) -> tuple[list[b
     return labels, returns
 
 
-def _audit(setting: Hyperparameters, student: Student, lifetime: Lifetime) -> None:
-    """In a worker that has seen nothing of the lifetime. Which stretches are looked at depends on all the weights."""
+def _audit_updates(setting: Hyperparameters, student: Student, lifetime: Lifetime) -> None:
+    """In a worker that has seen nothing of the lifetime."""
     thetas, stride = lifetime.thetas, lifetime.stride
-    jumps = np.nan_to_num(np.abs(np.diff(thetas, axis=0)).max(axis=(1, 2)), nan=np.inf)
-    rng = np.random.default_rng(zlib.crc32(thetas.tobytes()))
-    audited = [*np.argsort(jumps)[-AUDITS:].tolist(), *rng.integers(len(jumps), size=AUDITS).tolist()]
-    for index in audited:
+    for index in lifetime.audited:
         episodes = [lifetime.steps(episode) for episode in range(EPISODES)[index * stride : (index + 1) * stride]]
         got = as_numbers(drivers.theta_after(student, thetas[index], episodes, setting.alpha, setting.gamma), "theta")
         if got.shape != thetas[0].shape or not np.allclose(got, thetas[index + 1], 1e-4, 1e-6, equal_nan=True):
             fail(
                 f"After episode {index * stride + 1}, theta is not what your update_policy makes of that episode alone."
             )
-    scored = range(math.ceil((EPISODES - SCORED_EPISODES) / stride), len(jumps))
-    _expect_sampled_from_weights(lifetime, [*audited, *scored])
 
 
-def _expect_sampled_from_weights(lifetime: Lifetime, indices: list[int]) -> None:
+def _audit_actions(lifetime: Lifetime) -> None:
+    scored = range(math.ceil((EPISODES - SCORED_EPISODES) / lifetime.stride), len(lifetime.thetas) - 1)
     firsts = [0, *accumulate(map(len, lifetime.labels))]
     draws = np.fromiter(islice(iter(random.Random(lifetime.seed).random, None), firsts[-1]), float)
     basis = drivers.basis_for(lifetime.thetas[0])
-    for index in indices:
+    for index in (*lifetime.audited, *scored):
         episode = index * lifetime.stride
         states, labels, _ = lifetime.steps(episode)
         gaps = basis.encode_all(states) @ (lifetime.thetas[index, 1] - lifetime.thetas[index, 0])
