@@ -11,6 +11,7 @@ import tempfile
 import time
 import zipfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import click
@@ -92,17 +93,18 @@ def graded_in(root: Path, assignment: LoadedAssignment, source: str = "") -> Usa
     return usage(command, with_memory=False)
 
 
-def in_turns(*measures: Callable[[], Usage]) -> list[Usage]:
+def in_turns(*measures: Callable[[], Usage], runs: int = RUNS) -> list[Usage]:
     """Return the medians of each. They alternate, so that a busy machine slows them alike."""
-    rounds = [[measure() for measure in measures] for _ in range(RUNS)]
-    return [Usage(*map(statistics.median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
+    rounds = [[measure() for measure in measures] for _ in range(runs)]
+    return [Usage(*map(statistics.median, zip(*usages, strict=True))) for usages in zip(*rounds, strict=True)]
 
 
-def endless(assignment: LoadedAssignment, root: Path, right: Usage) -> str:
+def endless(assignment: LoadedAssignment, root: Path) -> str:
     solution = assignment.solution.read_text()
     functions = {name for part in assignment.parts.values() for name in part.functions}
     sources = [with_body(solution, function, "while True: pass") for function in sorted(functions - {"main"})]
-    ratios = [graded_in(root, assignment, source).seconds / right.seconds for source in sources]
+    right, *hung = in_turns(*(partial(graded_in, root, assignment, code) for code in (solution, *sources)), runs=3)
+    ratios = [used.seconds / right.seconds for used in hung]
     usual = statistics.median(ratios)
     what = f"A function of {assignment.name.replace('-', ' ')} that never returns"
     return row(
@@ -117,7 +119,7 @@ def on_gradescope(scratch: Path, old_tool: Path) -> Iterator[str]:
     old, new = image(MOUNTAIN, scratch / "old", old_tool), image(MOUNTAIN, scratch / "new")
     before, right = in_turns(lambda: graded_in(old, MOUNTAIN), lambda: graded_in(new, MOUNTAIN))
     yield faster("Mountain car's `run_autograder`, in CPU time", right.cpu_seconds, "release 0.2.0", before.cpu_seconds)
-    yield endless(MOUNTAIN, new, right)
+    yield endless(MOUNTAIN, new)
     folder, new = kit(STOPPED, scratch / "kit"), image(STOPPED, scratch / "stopped")
     protocol, right, least = in_turns(
         lambda: Usage(10 * float(timed([sys.executable, "-c", TENTH_OF_PROTOCOL], folder)[1]), 0, 0),
@@ -126,7 +128,7 @@ def on_gradescope(scratch: Path, old_tool: Path) -> Iterator[str]:
     )
     yield faster("Stopped car's `run_autograder`", right.seconds, "the handout's protocol", protocol.seconds)
     yield faster("Its six lifetimes alone, with no grader", least.seconds, "the handout's protocol", protocol.seconds)
-    yield endless(STOPPED, new, right)
+    yield endless(STOPPED, new)
 
 
 def whole_class(scratch: Path, old_tool: Path, size: int) -> Iterator[str]:
