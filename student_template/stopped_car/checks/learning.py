@@ -9,7 +9,8 @@ from PIL import Image, ImageDraw
 
 from autograder import Failure, Floats, OutOfTime, Report, Student, Workers
 from checks import StoppedCarRubric
-from checks.lifetimes import EPISODES, SCORED_EPISODES, run_pairs
+from checks.lifetimes import SCORED_EPISODES, run_pairs
+from checks.script import EPISODES
 from checks.setting import Hyperparameters, read_setting
 
 FEWEST_LIFETIMES, MOST_LIFETIMES = 6, 100

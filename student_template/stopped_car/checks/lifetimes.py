@@ -17,9 +17,10 @@ import numpy as np
 import stoppedcar
 from autograder import Failure, Floats, Student, Workers, as_numbers, expect_items, fail
 from checks import drivers
+from checks.script import EPISODES
 from checks.setting import Hyperparameters
 
-EPISODES, SCORED_EPISODES = 400, 50
+SCORED_EPISODES = 50
 MOST_WEIGHTS = 100_000  # in one report; a large basis reports them less often
 AUDITS = 2  # of the largest changes, and as many again at random
 AUDITS_SHARE = 0.1  # of the time, which lifetimes must leave

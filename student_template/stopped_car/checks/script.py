@@ -17,7 +17,7 @@ from stoppedcar import StoppedCar, observe
 
 Setting = tuple[Any, Any, Any]  # order, alpha, gamma
 MOST_EPISODES = 100_000  # made-up ones, for a script that would go on for ever
-LIFETIME = 400  # episodes
+EPISODES = 400  # of a lifetime
 AFTERTHOUGHT = 0.25  # a setting that ran less than this share of the most run one's episodes was only tried
 WHAT_TO_WRITE = "Set order, alpha and gamma to plain numbers in main(), and run your lifetimes with those."
 
@@ -65,7 +65,7 @@ class Rehearsal:
     @property
     def is_plain(self) -> bool:
         """Whether the script ran whole lifetimes of one setting, and so can't have been testing its update."""
-        return len(self.scores) == 1 and self._uses.total() >= LIFETIME and not self.problem
+        return len(self.scores) == 1 and self._uses.total() >= EPISODES and not self.problem
 
     def _call_main(self, names: dict[str, Any]) -> None:
         """For a file that never calls it. An exception shows the student's line."""
