@@ -23,6 +23,7 @@ from helpers import (
 )
 
 from autograder.feedback.symptoms import symptom
+from autograder.reports.terminal import print_grade
 
 SUM = "total = number + decay * total"
 SIGN = edited(RIGHT, SUM, "total = number - decay * total")
@@ -56,6 +57,13 @@ def test_one_edit_keeps_its_share_of_the_part_and_of_the_long_check(old, new, gr
     first = result_of(result, "totals-built")
     assert {place.line for place in first.places} & {line_of(new, source), line_of(new, source) + 1}
     assert "one slip away from right, so part totals keeps 70%" in result.credits[0].reason
+
+
+def test_the_terminal_gives_the_reason_for_a_credit_once(grade, capsys):
+    print_grade(grade(TOY, SIGN), lambda check: check.id)
+    first, second = [row for row in capsys.readouterr().out.splitlines() if row.startswith("credit")][:2]
+    assert "part totals keeps 70%" in first
+    assert second.endswith("The same holds for the hidden checks.")
 
 
 def test_of_several_bugs_the_one_that_spoils_most_inputs_is_shown_and_earns_nothing(grade):

@@ -94,7 +94,11 @@ def _append_parts(report: Text, grade: Grade, rerun: Callable[[CheckResult], str
             if check.status != "passed" and not check.same_as:
                 report.append(f"        Run it again: {rerun(check)}\n", "dim")
         for credit in (credit for credit in grade.credits if credit.part == part):
-            append_row(("credit", "green"), "hidden" if credit.hidden else "", f"+{credit.points:g}", credit.reason)
+            reason = (
+                "The same holds for the hidden checks." if credit.hidden and credit.reason in told else credit.reason
+            )
+            append_row(("credit", "green"), "hidden" if credit.hidden else "", f"+{credit.points:g}", reason)
+            told.add(credit.reason)
         most = total([check.max_score for check in checks])
         report.append(f"part    {part:<{width}}  {f'{grade.points(part):g}/{most:g}':>9}\n", "bold")
 
