@@ -65,18 +65,16 @@ def nudged_probabilities(module: ModuleType, theta: Floats, x: Floats, step: flo
 
 
 @driver
-def theta_after(module: ModuleType, theta: Floats, episodes: Sequence[Any], alpha: float, gamma: float) -> Any:
-    """Update one policy with each (states, actions, rewards) in turn."""
-    policy = _policy(module, theta)
-    for states, actions, rewards in episodes:
-        module.update_policy(policy, [np.array(state) for state in states], list(actions), list(rewards), alpha, gamma)
-    return policy.theta
-
-
-@driver
 def thetas_after(module: ModuleType, theta: Floats, runs: Sequence[Any], alpha: float, gamma: float) -> list[Any]:
-    """Update a new policy with each list of episodes."""
-    return [copy.copy(theta_after(module, theta, episodes, alpha, gamma)) for episodes in runs]
+    """Each run is a list of (states, actions, rewards), with which a new policy is updated in turn."""
+    thetas = []
+    for episodes in runs:
+        policy = _policy(module, theta)
+        for states, actions, rewards in episodes:
+            arrays = [np.array(state) for state in states]
+            module.update_policy(policy, arrays, list(actions), list(rewards), alpha, gamma)
+        thetas.append(copy.copy(policy.theta))
+    return thetas
 
 
 @driver

@@ -114,7 +114,8 @@ def _audit_updates(setting: Hyperparameters, student: Student, lifetime: Lifetim
     thetas, stride = lifetime.thetas, lifetime.stride
     for index in lifetime.audited:
         episodes = [lifetime.steps(episode) for episode in range(EPISODES)[index * stride : (index + 1) * stride]]
-        got = as_numbers(drivers.theta_after(student, thetas[index], episodes, setting.alpha, setting.gamma), "theta")
+        reply = drivers.thetas_after(student, thetas[index], [episodes], setting.alpha, setting.gamma)
+        got = as_numbers(expect_items(reply, 1, "The updates")[0], "theta")
         if got.shape != thetas[0].shape or not np.allclose(got, thetas[index + 1], 1e-4, 1e-6, equal_nan=True):
             fail(
                 f"After episode {index * stride + 1}, theta is not what your update_policy makes of that episode alone."
